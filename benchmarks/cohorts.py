@@ -1,0 +1,28 @@
+"""The real cohorts on which generators are scored. Settings were chosen on TUNING alone."""
+
+import numpy as np
+import pandas as pd
+
+from survsynth.datasets.recipes import RECIPES, survival_table, survset_table, with_outcome
+
+TUNING = ["flchain", "support", "rotterdam", "gbsg", "nwtco", "LeukSurv", "prostate"]
+UNSEEN = ["aids", "nafld", "mgus2", "colon", "transplant", "TRACE", "smarto", "Framingham", "dataDIVAT3", "cost"]
+
+
+def table(name):
+    if name in RECIPES:
+        return RECIPES[name]()
+    if name == "gbsg":
+        rows = survival_table(name)
+        return with_outcome(rows, rows.rfstime, rows.status, ["pid", "rfstime", "status"])
+    if name == "transplant":
+        rows = survival_table(name)
+        cause = rows.event.map({"censored": 0, "ltx": 1, "death": 2, "withdraw": 3})
+        return with_outcome(rows, rows.futime, cause, ["futime", "event"])
+    return survset_table(name)
+
+
+def split(rows: pd.DataFrame, seed: int):
+    """Training rows, and a third held out."""
+    held = np.random.default_rng(seed).permutation(len(rows)) < len(rows) // 3
+    return rows[~held].reset_index(drop=True), rows[held].reset_index(drop=True)

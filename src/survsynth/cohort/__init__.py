@@ -1,0 +1,1 @@
+"""The table: reading, its dictionary, checks, the disclosure guard and writing back."""

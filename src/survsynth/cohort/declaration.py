@@ -1,0 +1,77 @@
+"""The dictionary file that `check` writes and users edit. Whatever it leaves out is inferred."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from pydantic import BeforeValidator
+
+from survsynth.cohort.dictionary import Column, Dictionary, Kind, Level
+from survsynth.core.errors import InputError
+from survsynth.core.files import PathLike
+from survsynth.core.settings import Settings
+
+Levels = Annotated[tuple[Level, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
+
+_PREAMBLE = """\
+# Edit this file and pass it back with --dictionary. Any key may be left out. For each column:
+#   type: number, integer or category     levels: the values that a category may hold
+#   missing: codes that mean a gap        min, max: values outside these are refused
+#   drop: true leaves the column out; false keeps a number that was taken for an identifier
+"""
+
+
+class DeclaredColumn(Settings):
+    type: Kind | None = None
+    levels: Levels = ()
+    missing: Levels = ()
+    min: float | None = None
+    max: float | None = None
+    decimals: int | None = None
+    drop: bool | None = None
+
+
+class Declaration(Settings):
+    time: str | None = None
+    event: str | None = None
+    censored: Levels = ()
+    public: bool = False  # The user vouches that no bound or level here was read off the patients.
+    columns: dict[str, DeclaredColumn] = {}
+
+    def column(self, name: str) -> DeclaredColumn:
+        return next((entry for key, entry in self.columns.items() if folded(key) == folded(name)), DeclaredColumn())
+
+
+def folded(value: object) -> str:
+    """The form in which two spellings of one name or level are equal."""
+    text = " ".join(str(value).split()).casefold()
+    return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdigit() else text
+
+
+def read_declaration(source: "Declaration | PathLike | None") -> Declaration:
+    if source is None or isinstance(source, Declaration):
+        return source or Declaration()
+    try:
+        # The base loader leaves `no`, `01` and `1:30` as typed, where the usual one would convert them.
+        content = yaml.load(Path(source).read_bytes(), Loader=yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
+    return Declaration.parse(content or {}, str(source))
+
+
+def declaration_text(dictionary: Dictionary, extras: dict[str, dict[str, Any]], preamble: str = _PREAMBLE) -> str:
+    """YAML for a dictionary. `extras` adds keys to a column, or adds a column."""
+    columns = {column.name: _entry(column) for column in dictionary.columns}
+    for name, keys in extras.items():
+        columns[name] = columns.get(name, {}) | keys
+    content = {"time": dictionary.time, "event": dictionary.event, "censored": dictionary[dictionary.event].levels[0]}
+    return preamble + yaml.safe_dump(
+        content | {"columns": columns}, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110
+    )
+
+
+def _entry(column: Column) -> dict[str, Any]:
+    if column.kind == "category":
+        return {"type": column.kind, "levels": list(column.levels)}
+    number = int if column.kind == "integer" else float
+    return {"type": column.kind, "min": number(column.low), "max": number(column.high)}

@@ -1,0 +1,62 @@
+"""Which value of the event column means censored, and which are causes."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from survsynth.cohort.declaration import folded
+from survsynth.cohort.dictionary import Level, describe
+from survsynth.core.errors import InputError
+
+MAX_CAUSES = 20
+_NEGATIVE = {"0", "false", "f", "no", "n"}
+_POSITIVE = {"1", "true", "t", "yes", "y", "dead", "died", "death", "deceased", "event"}
+_EVENT_FREE = re.compile(r"^(0 ?[:=-] ?)?(alive|living|censor|cens$|none$|no event|event.free|surviv)|lost|withdr|ltfu")
+# Under such a header, 1 or yes means an event in some files and its absence in others.
+_AMBIGUOUS_HEADER = re.compile(r"cens|cnsr|alive|living|surviv(ed|or|al)$")
+
+
+def censoring_codes(name: str, values: pd.Series, stated: Sequence[Level]) -> list[Level]:
+    """The values that mean censored, as stated or as far as the column itself settles it."""
+    levels = describe(name, values, "category").levels
+    if len(levels) > MAX_CAUSES + 1:
+        raise InputError(
+            f"Column {name!r} holds {len(levels)} different values, and an event column may hold a censoring "
+            f"code and up to {MAX_CAUSES} causes. Is it the right column?"
+        )
+    counts = values.value_counts().to_dict()
+    held = " and ".join(f"{level} ({counts[level]} rows)" for level in levels)
+    by_spelling = {folded(level): level for level in levels}
+    if stated:
+        if found := [by_spelling[folded(code)] for code in stated if folded(code) in by_spelling]:
+            return found
+        if all(folded(code) in _NEGATIVE | {"censored"} for code in stated) and _all_events(list(by_spelling)):
+            return [_absent_code(levels[0])]
+        raise InputError(f"Column {name!r} holds {held}, but not the censoring code {stated[0]}.")
+    flags = [level for key, level in by_spelling.items() if key in _NEGATIVE]
+    words = [level for key, level in by_spelling.items() if _EVENT_FREE.search(key)]
+    fix = "Name the value that means censored, as in"
+    if flags and _AMBIGUOUS_HEADER.search(name.casefold()):
+        raise InputError(
+            f"Column {name!r} holds {held}, and under that header either could mean censored. "
+            f"{fix} --censored {levels[0]} or --censored {levels[-1]}."
+        )
+    if len(flags + words) == 1:
+        return flags + words
+    if len(levels) == 1 and folded(levels[0]) in _POSITIVE:
+        return [_absent_code(levels[0])]
+    raise InputError(
+        f"Column {name!r} holds only {held}, which could be censored and dead, or different causes. "
+        f"{fix} --censored {(flags + words + list(levels))[0]} (repeat it for several; "
+        "give --censored 0 if no row is censored)."
+    )
+
+
+def _all_events(spellings: list[str]) -> bool:
+    return not any(key in _NEGATIVE or _EVENT_FREE.search(key) for key in spellings)
+
+
+def _absent_code(cause: Level) -> Level:
+    """A censoring code of the causes' type, for a cohort in which nobody is censored."""
+    return "censored" if isinstance(cause, str) else type(cause)(0)

@@ -1,0 +1,25 @@
+"""The two ways in which work stops on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The user's input is refused. Each problem names its cause and, where there is one, the fix."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = problems
+
+
+class FitError(RuntimeError):
+    """A model cannot be fitted to these rows. Studies record it as a status, never as a score."""
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
+    """The refusal of a name that is not among `known`."""
+    names = list(known)
+    if close := get_close_matches(str(name), names, n=1):
+        return InputError(f"There is no {what} {name!r}. Did you mean {close[0]!r}?")
+    listed = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
+    return InputError(f"There is no {what} {name!r}. Choose from {listed}.")

@@ -1,0 +1,1 @@
+"""Built-in cohorts, and simulators whose truth is known."""

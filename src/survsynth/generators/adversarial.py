@@ -1,0 +1,87 @@
+"""The Wasserstein GAN with gradient penalty (Gulrajani et al. 2017) that SurvivalGAN, CTGAN and ADS-GAN share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from pydantic import PositiveInt
+from torch import Tensor
+
+from survsynth.generators.neural import GeneratorTraining, Layout
+from survsynth.models.networks import MLP, Activation, Network
+from survsynth.models.training import descend
+
+
+class AdversarialSettings(GeneratorTraining):
+    """The networks of SurvivalGAN's Table 6."""
+
+    generator: tuple[int, ...] = (250, 250, 250)
+    activation: Activation = "tanh"
+    generator_dropout: float = 0.1
+    residual: bool = False
+    noise: PositiveInt = 64
+    critic: tuple[int, ...] = (250, 250)
+    critic_dropout: float = 0.1
+    pack: PositiveInt = 1  # The rows that the critic judges together.
+    gradient_penalty: float = 10
+    weight_decay: float = 1e-3
+    max_steps: PositiveInt | None = 3_000
+
+
+class RowGenerator(Network):
+    """A condition and noise to an encoded row."""
+
+    def __init__(self, scalars: int, sizes: tuple[int, ...], condition: int, settings: Any) -> None:
+        super().__init__()
+        self.layout, self.noise = Layout(scalars, sizes), settings.noise
+        self.body = MLP(
+            condition + settings.noise,
+            settings.generator,
+            self.layout.width,
+            settings.activation,
+            settings.generator_dropout,
+            batch_norm=settings.residual,
+            residual=settings.residual,
+        )
+
+    def raw(self, condition: Tensor) -> Tensor:
+        # Dropout is part of the noise that the critic saw, so it stays on when sampling.
+        for module in self.body.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.train()
+        noise = torch.randn(len(condition), self.noise, device=condition.device)
+        return self.body(torch.cat([condition, noise], dim=1))
+
+    def forward(self, condition: Tensor) -> Tensor:
+        return self.layout.activate(self.raw(condition))
+
+
+class Game:
+    """One critic step and one generator step for each batch."""
+
+    def __init__(self, generator: RowGenerator, context: int, settings: AdversarialSettings) -> None:
+        self.generator, self.settings = generator.to(settings.hardware), settings
+        inputs = (generator.layout.width + context) * settings.pack
+        self.critic = MLP(inputs, settings.critic, 1, "leaky_relu", settings.critic_dropout).to(settings.hardware)
+        self.generator_optimiser, self.critic_optimiser = (
+            settings.adam(network.parameters(), betas=(0.5, 0.9)) for network in (generator, self.critic)
+        )
+
+    def step(
+        self, real: Tensor, condition: Tensor, context: Tensor, penalty: Callable[[Tensor, Tensor], Tensor] | None = None
+    ) -> Tensor:
+        """The generator sees `condition` and the critic `context`. `penalty` takes the raw and finished rows."""
+        raw = self.generator.raw(condition)
+        fake = self.generator.layout.activate(raw)  # One generator pass serves both updates.
+        real_packs, fake_packs = self._packed(real, context), self._packed(fake, context)
+        share = torch.rand(len(real_packs), 1, device=real.device)
+        between = torch.lerp(fake_packs.detach(), real_packs, share).requires_grad_()
+        (slope,) = torch.autograd.grad(self.critic(between).sum(), between, create_graph=True)
+        real_score, fake_score = self.critic(torch.cat([real_packs, fake_packs.detach()])).chunk(2)
+        roughness = (slope.norm(dim=1) - 1).square().mean()
+        descend(self.critic_optimiser, (fake_score - real_score).mean() + self.settings.gradient_penalty * roughness)
+        return descend(self.generator_optimiser, (penalty(raw, fake) if penalty else 0) - self.critic(fake_packs).mean())
+
+    def _packed(self, rows: Tensor, context: Tensor) -> Tensor:
+        joined, pack = torch.cat([rows, context], dim=1), self.settings.pack
+        return joined[: len(joined) // pack * pack].reshape(-1, pack * joined.shape[1])

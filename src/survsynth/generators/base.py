@@ -1,0 +1,60 @@
+"""The generator: fit to a cohort, then sample rows in its columns, types, levels, rounding and gaps."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from survsynth.cohort.conditions import MIN_SUPPORT, Condition
+from survsynth.cohort.table import MAX_ROWS, Cohort
+from survsynth.core.arrays import Array, random_stream
+from survsynth.core.errors import InputError
+from survsynth.estimator import Estimator
+
+Values = dict[str, Array]  # Encoded columns by name, as in `Cohort.values`.
+_SAMPLING = 1
+_MAX_TRIED = 20_000_000
+
+
+class Generator(Estimator):
+    @property
+    def patient_data(self) -> str | None:
+        """What per-patient data the fitted model needs in order to sample, if any."""
+        return None
+
+    def sample(self, rows: int, given: Mapping[str, Any] | None = None, seed: int | None = None) -> pd.DataFrame:
+        """Exactly `rows` rows; the same seed gives the same ones. `Condition` describes `given`."""
+        if not 1 <= rows <= MAX_ROWS:
+            raise InputError(f"The number of rows must be from 1 to {MAX_ROWS:,}, not {rows:,}.")
+        rng = random_stream(self.seed if seed is None else seed, _SAMPLING)
+        with threadpool_limits(1):
+            if given:
+                return self._sample_given(rows, Condition(given, self.dictionary), rng)
+            return self.dictionary.decode(self._draw(rows, rng))
+
+    def _fit(self, cohort: Cohort) -> None:
+        self.rows = len(cohort)
+        self._learn(cohort)
+
+    def _sample_given(self, rows: int, condition: Condition, rng: np.random.Generator) -> pd.DataFrame:
+        """Rejection gives every generator's exact conditional distribution, whichever columns are given."""
+        kept, found, tried = [], 0, 0
+        size = max(min(10 * self.rows, 100_000), self.rows)
+        while found < rows:
+            batch = self.dictionary.decode(self._draw(size, rng))
+            kept.append(batch[condition.holds(batch)])
+            found, tried = found + len(kept[-1]), tried + size
+            if len(kept) == 1:
+                # Half the limit: the model's estimate of a subgroup's size is only rough.
+                condition.require_support(found / tried * self.rows, MIN_SUPPORT / 2)
+            if rows / found * tried > _MAX_TRIED:
+                raise InputError(f"{condition} is too rare to give {rows:,} rows. Ask for fewer.")
+        return pd.concat(kept, ignore_index=True).head(rows)
+
+    def _learn(self, cohort: Cohort) -> None:
+        raise NotImplementedError
+
+    def _draw(self, rows: int, rng: np.random.Generator) -> Values:
+        raise NotImplementedError

@@ -1,0 +1,17 @@
+"""The studies' control: real rows drawn with replacement. It shows sampling noise alone, and no privacy."""
+
+import numpy as np
+
+from survsynth.cohort.table import Cohort
+from survsynth.generators.base import Generator, Values
+
+
+class Bootstrap(Generator):
+    patient_data = "the real rows themselves"
+
+    def _learn(self, cohort: Cohort) -> None:
+        self.values = cohort.values
+
+    def _draw(self, rows: int, rng: np.random.Generator) -> Values:
+        chosen = rng.integers(self.rows, size=rows)
+        return {name: values[chosen] for name, values in self.values.items()}

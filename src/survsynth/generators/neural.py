@@ -1,0 +1,97 @@
+"""What the neural generators share: the encoded row's layout, and the held-out criterion."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from pydantic import PositiveInt
+from torch import Tensor, nn
+
+from survsynth.core.arrays import Array
+from survsynth.generators.encoder import one_hot
+from survsynth.models.networks import Network, seeded, tensor
+from survsynth.models.training import Training
+
+Encoded = tuple[Array, Array]  # Classes and scalars.
+SCALAR_UNIT = 0.5  # Networks see a scalar at this scale, close to that of a one-hot entry.
+
+
+class GeneratorTraining(Training):
+    max_modes: PositiveInt = 10
+    average: float = 0.99
+
+
+class Layout(Network):
+    """An encoded row: the scalars, then a one-hot block for each column. All blocks are handled in one operation."""
+
+    block: Tensor
+    offset: Tensor
+
+    def __init__(self, scalars: int, sizes: tuple[int, ...]) -> None:
+        super().__init__()
+        self.scalars, self.sizes, self.width = scalars, sizes, scalars + sum(sizes)
+        self.register_buffer("block", torch.tensor(np.repeat(np.arange(len(sizes)), sizes).astype(int)), False)
+        self.register_buffer("offset", torch.zeros(sum(sizes)))
+
+    def pack(self, classes: Array, scalars: Array) -> Tensor:
+        return tensor(np.c_[(scalars * SCALAR_UNIT).astype(np.float32), one_hot(classes, self.sizes)], self.block.device)
+
+    def start_from(self, rows: Tensor) -> None:
+        """Centre the logits on the classes' frequencies, so that a rare class starts rare."""
+        self.offset.copy_((rows[:, self.scalars :].mean(dim=0) + 0.1 / len(rows)).log())
+
+    def log_probabilities(self, raw: Tensor) -> Tensor:
+        return self._log_softmax(raw[:, self.scalars :] + self.offset)
+
+    def activate(self, raw: Tensor, temperature: float = 0.2) -> Tensor:
+        """A row with a drawn class in each block, whose gradient is that of the Gumbel-softmax."""
+        noisy = raw[:, self.scalars :] + self.offset - (-torch.rand_like(raw[:, self.scalars :]).clamp(min=1e-12).log()).log()
+        soft = self._log_softmax(noisy / temperature).exp()
+        hard = noisy == self._block_max(noisy)
+        return torch.cat([raw[:, : self.scalars], hard + soft - soft.detach()], dim=1)
+
+    def unpack(self, rows: Tensor) -> Encoded:
+        blocks = rows[:, self.scalars :].split(self.sizes, dim=1) if self.sizes else ()
+        classes = np.array([block.argmax(dim=1).numpy() for block in blocks], dtype=int).reshape(len(blocks), len(rows))
+        return classes.T, rows[:, : self.scalars].numpy() / SCALAR_UNIT
+
+    def _block_max(self, logits: Tensor) -> Tensor:
+        empty = logits.new_empty(len(logits), len(self.sizes))
+        largest = empty.scatter_reduce(1, self.block.expand_as(logits), logits.detach(), "amax", include_self=False)
+        return largest.index_select(1, self.block)
+
+    def _log_softmax(self, logits: Tensor) -> Tensor:
+        shifted = logits - self._block_max(logits)
+        totals = logits.new_zeros(len(logits), len(self.sizes)).index_add(1, self.block, shifted.exp())
+        return shifted - totals.log().index_select(1, self.block)
+
+
+def generate(layout: Layout, make: Callable[[slice], Tensor], rows: int, rng: np.random.Generator) -> Encoded:
+    """Run `make` on chunks of the rows wanted, with torch seeded from `rng`."""
+    with seeded(int(rng.integers(2**62))), torch.no_grad():
+        chunks = [layout.unpack(make(slice(start, min(start + 4_096, rows)))) for start in range(0, rows, 4_096)]
+    classes, scalars = zip(*chunks, strict=True)
+    return np.concatenate(classes), np.concatenate(scalars)
+
+
+def energy_criterion(
+    real: Tensor, make: Callable[[nn.Module, Tensor], Tensor], groups: Array | None = None
+) -> Callable[[nn.Module], float]:
+    """The energy distance from held-out rows to rows that `make` gives for them, less its constant term.
+
+    Each group, such as the events, counts equally however small it is. Every call uses the same noise,
+    so a change in the criterion is a change in the network.
+    """
+    labels = np.zeros(len(real)) if groups is None else groups
+    members: Sequence[Array] = [np.flatnonzero(labels == label)[:500] for label in np.unique(labels)]
+
+    def criterion(network: nn.Module) -> float:
+        total = 0.0
+        with seeded(0):
+            for rows in members:
+                made = make(network, torch.tensor(np.resize(rows, 1_000 // len(members))))
+                within = torch.cdist(made, made).sum() / (len(made) * (len(made) - 1))
+                total += float(2 * torch.cdist(real[rows], made).mean() - within)
+        return total
+
+    return criterion

@@ -1,0 +1,43 @@
+"""The two sources of PrivBayes's noise: seeded, for studies, and OpenDP's, for a guarantee."""
+
+import numpy as np
+
+from survsynth.core.arrays import Array
+
+
+class SeededNoise:
+    """Reproducible, and therefore private for nobody."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self.rng, self.spent = rng, 0.0
+
+    def laplace(self, values: Array, sensitivity: float, epsilon: float) -> Array:
+        self.spent += epsilon
+        return values + self.rng.laplace(scale=sensitivity / epsilon, size=values.shape)
+
+    def select(self, scores: Array, sensitivity: float, epsilon: float) -> int:
+        """The exponential mechanism."""
+        self.spent += epsilon
+        return int(np.argmax(scores + self.rng.gumbel(scale=2 * sensitivity / epsilon, size=len(scores))))
+
+
+class SecureNoise:
+    """Unseeded. `spent` is OpenDP's own account of the privacy loss."""
+
+    def __init__(self) -> None:
+        import opendp.prelude as dp
+
+        dp.enable_features("contrib")
+        self.dp, self.spent = dp, 0.0
+        self.domain = dp.vector_domain(dp.atom_domain(T=float, nan=False))
+
+    def laplace(self, values: Array, sensitivity: float, epsilon: float) -> Array:
+        mechanism = self.dp.m.make_laplace(self.domain, self.dp.l1_distance(T=float), sensitivity / epsilon)
+        self.spent += mechanism.map(float(sensitivity))
+        return np.reshape(mechanism(values.astype(float).ravel().tolist()), values.shape)
+
+    def select(self, scores: Array, sensitivity: float, epsilon: float) -> int:
+        dp = self.dp
+        mechanism = dp.m.make_noisy_max(self.domain, dp.linf_distance(T=float), dp.max_divergence(), 2 * sensitivity / epsilon)
+        self.spent += mechanism.map(float(sensitivity))
+        return int(mechanism(scores.tolist()))

@@ -1,0 +1,60 @@
+"""SurvivalGAN's parts put together. Every ablation and variant is a choice of options here."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from survsynth.cohort.table import Cohort
+from survsynth.estimator import Spec
+from survsynth.generators.base import Generator, Values
+from survsynth.generators.survivalgan.conditional import Conditioning
+from survsynth.generators.survivalgan.timing import TimeRegressor, Timing
+
+_COVARIATE_MODELS = {
+    "gan": "survsynth.generators.survivalgan.networks:ConditionalGAN",
+    "vae": "survsynth.generators.survivalgan.networks:ConditionalVAE",
+    "gmm": "survsynth.generators.survivalgan.mixture:ConditionalMixture",
+}
+
+
+class SurvivalGAN(Generator):
+    class Settings(Conditioning, Timing):
+        covariates: Literal["gan", "vae", "gmm"] = "gan"
+        covariate_options: dict[str, Any] = {}
+        time_model: Literal["regressor", "date"] = "regressor"
+        date_options: dict[str, Any] = {}
+        censoring_network: bool = False
+
+    assembled = True
+
+    @classmethod
+    def part_specs(cls, settings: Settings) -> dict[str, Spec]:
+        conditioning = settings.model_dump(include=set(Conditioning.model_fields))
+        covariates = _COVARIATE_MODELS[settings.covariates]
+        specs = {"covariates": Spec.of(covariates, conditioning | settings.covariate_options, "covariate_options")}
+        if settings.time_model == "date":
+            specs["time"] = Spec.of("survsynth.models.date:DATETimes", settings.date_options, "date_options")
+        else:
+            specs["time"] = Spec.of(TimeRegressor, settings.model_dump(include=set(Timing.model_fields)), "time")
+        if settings.censoring_network:
+            specs["event"] = Spec.of("survsynth.generators.survivalgan.censoring:CensoringNetwork", {}, "")
+        return specs
+
+    @property
+    def patient_data(self) -> str | None:
+        covariates = self.parts["covariates"]
+        if self.settings.condition == "all" or (self.settings.condition_on and covariates.frequencies.min() < 5):
+            return "conditions that describe single patients"
+        if self.settings.time == "point" and self.settings.time_model == "regressor":
+            return "a time regressor that reproduces each patient's time"
+        return None
+
+    def _learn(self, cohort: Cohort) -> None:
+        """The parts have done all the learning."""
+
+    def _draw(self, rows: int, rng: np.random.Generator) -> Values:
+        values = self.parts["covariates"].draw(rows, rng)
+        if "event" in self.parts:
+            values[self.dictionary.event] = self.parts["event"].events(values)
+        values[self.dictionary.time] = self.parts["time"].times(values, values[self.dictionary.event].astype(int), rng)
+        return values

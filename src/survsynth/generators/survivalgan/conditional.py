@@ -1,0 +1,74 @@
+"""The condition and the imbalanced sampler, shared by every model of the covariates."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import PositiveInt
+
+from survsynth.cohort.table import Cohort, find_column
+from survsynth.core.arrays import Array, apportion, random_stream
+from survsynth.core.settings import Settings
+from survsynth.estimator import Estimator
+from survsynth.generators.base import Values
+from survsynth.generators.encoder import TabularEncoder, one_hot
+
+
+class Conditioning(Settings):
+    condition: Literal["outcome", "all", "none"] = "outcome"
+    condition_on: tuple[str, ...] = ()  # Covariates to add to `outcome`.
+    sampling: Literal["event-and-time", "event", "none"] = "event-and-time"  # The cells that training equalises.
+
+
+class CovariateSettings(Conditioning):
+    max_modes: PositiveInt = 10
+
+
+def equalising_weights(cells: Array) -> Array:
+    """Row weights that give each distinct row of `cells` the same total."""
+    _, cell, counts = np.unique(cells, axis=0, return_inverse=True, return_counts=True)
+    return 1 / counts[cell]
+
+
+class CovariateModel(Estimator):
+    """Makes each row's covariates and event. A class that is in the condition is copied from it, not made."""
+
+    def _fit(self, cohort: Cohort) -> None:
+        settings, dictionary, rng = self.settings, cohort.dictionary, random_stream(self.seed)
+        self.encoder = TabularEncoder(dictionary.columns, cohort.values, settings.max_modes, rng)
+        classes, scalars = self.encoder.encode(cohort.values, rng)
+        time, event = self.encoder.place(dictionary.time), self.encoder.place(dictionary.event)
+        named = [self.encoder.place(find_column(dictionary.names, name)) for name in settings.condition_on]
+        everything = list(range(len(dictionary.columns)))
+        self.given = sorted({*named, *{"all": everything, "outcome": [time, event], "none": []}[settings.condition]})
+        self.made = [place for place in everything if place not in (*self.given, time)]
+        self.made_scalars = np.array([place != time for place in everything if self.encoder.columns[place].continuous], bool)
+        self.conditions, self.frequencies = np.unique(classes[:, self.given], axis=0, return_counts=True)
+        cells = {"event-and-time": [time, event], "event": [event], "none": []}[settings.sampling]
+        if self.made or self.made_scalars.any():
+            encoded = classes[:, self.made], scalars[:, self.made_scalars]
+            self._learn(encoded, self._one_hot(classes[:, self.given]), cohort.event, classes[:, cells], rng)
+
+    @property
+    def made_sizes(self) -> tuple[int, ...]:
+        return tuple(self.encoder.sizes[place] for place in self.made)
+
+    def draw(self, rows: int, rng: np.random.Generator) -> Values:
+        """Conditions come at the data's own frequencies, whatever training equalised."""
+        conditions = rng.permutation(np.repeat(self.conditions, apportion(self.frequencies, rows, rng), axis=0))
+        classes = np.zeros((rows, len(self.encoder.columns)), dtype=int)
+        scalars = np.zeros((rows, self.encoder.scalars))
+        classes[:, self.given] = conditions
+        if self.made or self.made_scalars.any():
+            classes[:, self.made], scalars[:, self.made_scalars] = self._generate(self._one_hot(conditions), rng)
+        return self.encoder.decode(classes, scalars)
+
+    def _one_hot(self, conditions: Array) -> Array:
+        return one_hot(conditions, [self.encoder.sizes[place] for place in self.given])
+
+    def _learn(
+        self, encoded: tuple[Array, Array], conditions: Array, event: Array, cells: Array, rng: np.random.Generator
+    ) -> None:
+        raise NotImplementedError
+
+    def _generate(self, conditions: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        raise NotImplementedError

@@ -1,0 +1,67 @@
+"""The conditional GAN, and the conditional VAE that SurvivalVAE puts in its place."""
+
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from survsynth.core.arrays import Array
+from survsynth.generators.adversarial import AdversarialSettings, Game, RowGenerator
+from survsynth.generators.neural import Encoded, energy_criterion, generate
+from survsynth.generators.survivalgan.conditional import Conditioning, CovariateModel, equalising_weights
+from survsynth.generators.variational import RowDecoder, VariationalSettings, train_decoder
+from survsynth.models.networks import seeded, tensor
+from survsynth.models.training import train
+
+
+class _NeuralCovariates(CovariateModel):
+    network_class: Any
+
+    def _learn(self, encoded: Encoded, conditions: Array, event: Array, cells: Array, rng: np.random.Generator) -> None:
+        settings, device = self.settings, self.settings.hardware
+        split = settings.split(event, rng)
+        with seeded(self.seed):
+            self.network = self.network_class(encoded[1].shape[1], self.made_sizes, conditions.shape[1], settings)
+            data = self.network.to(device).layout.pack(*encoded)
+            self.network.layout.start_from(data)
+            weights = equalising_weights(cells[split[0]]) if cells.size else None
+            self.losses = np.array(self._train(data, tensor(conditions, device), split, event, weights, rng))
+
+    def _generate(self, conditions: Array, rng: np.random.Generator) -> Encoded:
+        return generate(self.network.layout, lambda part: self.network(tensor(conditions[part])), len(conditions), rng)
+
+    def _train(
+        self, data: Tensor, conditions: Tensor, split: tuple[Array, Array], event: Array, weights: Any, rng: Any
+    ) -> list[float]:
+        raise NotImplementedError
+
+
+class ConditionalGAN(_NeuralCovariates):
+    class Settings(Conditioning, AdversarialSettings):
+        pass
+
+    network_class = RowGenerator
+
+    def _train(
+        self, data: Tensor, conditions: Tensor, split: tuple[Array, Array], event: Array, weights: Any, rng: Any
+    ) -> list[float]:
+        game, (rows, held) = Game(self.network, conditions.shape[1], self.settings), split
+
+        def step(batch: Array) -> Tensor:
+            return game.step(data[batch], conditions[batch], conditions[batch])
+
+        groups = event[held] if self.settings.condition != "none" else None
+        criterion = energy_criterion(data[held], lambda network, chosen: network(conditions[held][chosen]), groups)
+        return train(self.network, step, criterion, rows, self.settings, rng, weights)
+
+
+class ConditionalVAE(_NeuralCovariates):
+    class Settings(Conditioning, VariationalSettings):
+        pass
+
+    network_class = RowDecoder
+
+    def _train(
+        self, data: Tensor, conditions: Tensor, split: tuple[Array, Array], event: Array, weights: Any, rng: Any
+    ) -> list[float]:
+        return train_decoder(self.network, data, conditions, split, self.settings, rng, weights)

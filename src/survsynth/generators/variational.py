@@ -1,0 +1,75 @@
+"""The tabular variational autoencoder (Xu et al. 2019) that TVAE and SurvivalVAE share."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from survsynth.core.arrays import Array
+from survsynth.generators.neural import GeneratorTraining, Layout
+from survsynth.models.networks import MLP, Network, seeded
+from survsynth.models.training import descend, train
+
+
+class VariationalSettings(GeneratorTraining):
+    """The networks of Table 8's TVAE."""
+
+    embedding: PositiveInt = 128
+    hidden: tuple[int, ...] = (128, 128)
+    loss_factor: PositiveFloat = 2
+    weight_decay: float = 1e-5
+
+
+class RowDecoder(Network):
+    """A condition and a latent draw to an encoded row, with a learned variance for each scalar."""
+
+    def __init__(self, scalars: int, sizes: tuple[int, ...], condition: int, settings: Any) -> None:
+        super().__init__()
+        self.layout, self.embedding = Layout(scalars, sizes), settings.embedding
+        self.body = MLP(condition + settings.embedding, settings.hidden, self.layout.width)
+        self.log_sd = nn.Parameter(torch.full((scalars,), -1.5))
+
+    @property
+    def sd(self) -> Tensor:
+        return 0.01 + self.log_sd.exp()
+
+    def forward(self, condition: Tensor) -> Tensor:
+        latent = torch.randn(len(condition), self.embedding, device=condition.device)
+        rows = self.layout.activate(self.body(torch.cat([condition, latent], dim=1)))
+        scalars = rows[:, : self.layout.scalars]
+        return torch.cat([scalars + self.sd * torch.randn_like(scalars), rows[:, self.layout.scalars :]], dim=1)
+
+    def reconstruction_loss(self, rows: Tensor, condition: Tensor, latent: Tensor) -> Tensor:
+        raw, split = self.body(torch.cat([condition, latent], dim=1)), self.layout.scalars
+        scalars = ((rows[:, :split] - raw[:, :split]) / self.sd).square() / 2 + self.sd.log()
+        return (scalars.sum() - (rows[:, split:] * self.layout.log_probabilities(raw)).sum()) / len(rows)
+
+
+def train_decoder(
+    decoder: RowDecoder,
+    data: Tensor,
+    conditions: Tensor,
+    split: tuple[Array, Array],
+    settings: VariationalSettings,
+    rng: np.random.Generator,
+    weights: Array | None = None,
+) -> list[float]:
+    """Train beside an encoder, which is then thrown away, until the held-out bound stops improving."""
+    encoder = MLP(data.shape[1] + conditions.shape[1], settings.hidden, 2 * settings.embedding)
+    both = nn.ModuleList([encoder, decoder]).to(data.device)
+    optimiser = settings.adam(both.parameters())
+    rows, held = split
+
+    def loss(networks: Any, batch: Array) -> Tensor:
+        mean, log_variance = networks[0](torch.cat([data[batch], conditions[batch]], dim=1)).chunk(2, dim=1)
+        latent = mean + (log_variance / 2).exp() * torch.randn_like(mean)
+        divergence = (mean.square() + log_variance.exp() - 1 - log_variance).sum() / (2 * len(batch))
+        return settings.loss_factor * networks[1].reconstruction_loss(data[batch], conditions[batch], latent) + divergence
+
+    def held_out_loss(networks: nn.Module) -> Tensor:
+        with seeded(0):
+            return loss(networks, np.resize(held, max(len(held), 1_000)))
+
+    return train(both, lambda batch: descend(optimiser, loss(both, batch)), held_out_loss, rows, settings, rng, weights)

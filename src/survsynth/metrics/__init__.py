@@ -1,0 +1,23 @@
+"""Plain functions on arrays. Events are coded 0 for censored and 1..K for the causes."""
+
+from survsynth.metrics.curves import (
+    aalen_johansen,
+    incidence_gap,
+    kaplan_meier,
+    km_divergence,
+    optimism,
+    short_sightedness,
+)
+from survsynth.metrics.prediction import brier_score, calibration, cause_specific_concordance
+
+__all__ = [
+    "aalen_johansen",
+    "brier_score",
+    "calibration",
+    "cause_specific_concordance",
+    "incidence_gap",
+    "kaplan_meier",
+    "km_divergence",
+    "optimism",
+    "short_sightedness",
+]

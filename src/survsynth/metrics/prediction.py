@@ -1,0 +1,85 @@
+"""Scores of predicted incidence, weighted for censoring as R's pec does."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from survsynth.core.arrays import Array
+from survsynth.core.errors import InputError
+from survsynth.metrics.curves import aalen_johansen, censoring_survival
+
+
+def evaluation_horizons(time: Array) -> Array:
+    """The five interior points of seven from the least to the greatest time (SurvivalGAN's Table 5)."""
+    return np.linspace(time.min(), time.max(), 7)[1:-1]
+
+
+def cause_specific_concordance(
+    time: ArrayLike, event: ArrayLike, risk: ArrayLike, *, cause: int = 1, horizon: float = np.inf
+) -> float:
+    """The C-index of Wolbers et al. (2014), as `pec::cindex` computes it, in O(n log n). NaN if no pair compares.
+
+    With one cause it is Uno's C-index.
+    """
+    time, event, risk = _checked(time, event, risk)
+    order = np.lexsort((event == 0, time))  # At a tie, events come before the censored.
+    time, event, rank = time[order], event[order], np.unique(risk, return_inverse=True)[1][order]
+    censoring = censoring_survival(time, event)
+    before, at = censoring.before(time), censoring.at(time)
+    case = (event == cause) & (time <= horizon)
+    events_so_far = np.cumsum(event > 0)
+    first_at_time, after_time = np.searchsorted(time, time[case]), np.searchsorted(time, time[case], side="right")
+    after_tied_events = first_at_time + events_so_far[after_time - 1] - np.r_[0, events_so_far][first_at_time]
+
+    later = len(time) - after_tied_events
+    later_lower = _weight_below(rank[::-1], np.ones(len(time)), later, rank[case])
+    later_weight = np.divide(1, at[case], out=np.zeros(case.sum()), where=at[case] > 0)
+
+    competing = np.where((event > 0) & (event != cause), 1 / before, 0)
+    competing_lower = _weight_below(rank, competing, after_time, rank[case])
+
+    concordant = (later_lower * later_weight + competing_lower) / before[case]
+    comparable = (later * later_weight + np.cumsum(competing)[after_time - 1]) / before[case]
+    return float(concordant.sum() / comparable.sum()) if comparable.sum() else np.nan
+
+
+def brier_score(time: ArrayLike, event: ArrayLike, risk: ArrayLike, *, cause: int = 1, horizon: float) -> float:
+    """The censoring-weighted squared error of incidence at `horizon`. NaN if censoring hides every survivor."""
+    time, event, risk = _checked(time, event, risk)
+    censoring = censoring_survival(time, event)
+    if (followed := censoring.at(horizon)) == 0:
+        return np.nan
+    weight = np.where(time > horizon, 1 / followed, (event > 0) / censoring.before(time))
+    return float(np.mean(weight * (((event == cause) & (time <= horizon)) - risk) ** 2))
+
+
+def calibration(
+    time: ArrayLike, event: ArrayLike, risk: ArrayLike, *, cause: int = 1, horizon: float, groups: int = 5
+) -> tuple[Array, Array]:
+    """Mean predicted and Aalen-Johansen incidence at `horizon`, in equal groups of rising risk."""
+    time, event, risk = _checked(time, event, risk)
+    members = np.array_split(np.argsort(risk, kind="stable"), min(groups, len(risk)))
+    observed = [aalen_johansen(time[rows], event[rows], cause).at(horizon) for rows in members]
+    return np.array([risk[rows].mean() for rows in members]), np.array(observed)
+
+
+def _checked(*columns: ArrayLike) -> list[Array]:
+    arrays = [np.asarray(column, dtype=float) for column in columns]
+    if any(array.ndim != 1 or array.shape != arrays[0].shape or not np.isfinite(array).all() for array in arrays):
+        raise InputError("time, event and risk must be finite, one-dimensional and of one length.")
+    return arrays
+
+
+def _weight_below(ranks: Array, weights: Array, lengths: Array, queries: Array) -> Array:
+    """For each query, the weight among the first `lengths` rows whose rank is lower, a tie counting half.
+
+    A wavelet matrix: one stable partition for each bit of the rank answers all the queries at once.
+    """
+    start, stop, total = np.zeros_like(lengths), lengths, np.zeros(len(queries))
+    for bit in reversed(range(int(ranks.max()).bit_length())):
+        low, query_high = (ranks >> bit) & 1 == 0, (queries >> bit) & 1 == 1
+        lows, low_weight = np.r_[0, np.cumsum(low)], np.r_[0, np.cumsum(weights * low)]
+        total += query_high * (low_weight[stop] - low_weight[start])
+        start, stop = (np.where(query_high, lows[-1] + edge - lows[edge], lows[edge]) for edge in (start, stop))
+        ranks, weights = np.r_[ranks[low], ranks[~low]], np.r_[weights[low], weights[~low]]
+    tied = np.r_[0, np.cumsum(weights)]
+    return total + (tied[stop] - tied[start]) / 2

@@ -1,0 +1,88 @@
+"""Networks that can be saved, and the multilayer perceptron that most models are made of."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal, Self
+
+import torch
+from torch import Tensor, nn
+
+from survsynth.core.arrays import Array
+from survsynth.core.storage import Stored
+
+Activation = Literal["relu", "leaky_relu", "tanh"]
+_ACTIVATIONS = {"relu": nn.ReLU, "leaky_relu": functools.partial(nn.LeakyReLU, 0.2), "tanh": nn.Tanh}
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Run torch on one thread from `seed`, then put back the caller's random state and thread count."""
+    threads = torch.get_num_threads()
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        torch.manual_seed(seed)
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+
+
+def tensor(values: Array, device: torch.device | None = None) -> Tensor:
+    return torch.tensor(values, dtype=torch.float32, device=device).contiguous()
+
+
+class Network(nn.Module, Stored):
+    """A module that is saved as its constructor's arguments and its weights."""
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        network = super().__new__(cls)
+        vars(network)["built_with"] = (arguments, keywords)
+        return network
+
+    def export(self) -> dict[str, Any]:
+        weights = {name: value.numpy() for name, value in self.state_dict().items()}
+        return {"built_with": self.built_with, "weights": weights}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        arguments, keywords = state["built_with"]
+        with seeded(0):
+            network = cls(*arguments, **keywords)
+        network.load_state_dict({name: torch.from_numpy(value) for name, value in state["weights"].items()})
+        return network.eval()
+
+
+class MLP(Network):
+    """With `residual`, each hidden layer's output joins its input, as in CTGAN's generator."""
+
+    def __init__(
+        self,
+        inputs: int,
+        hidden: tuple[int, ...],
+        outputs: int,
+        activation: Activation = "relu",
+        dropout: float = 0,
+        batch_norm: bool = False,
+        residual: bool = False,
+    ) -> None:
+        super().__init__()
+        self.residual = residual
+        self.blocks = nn.ModuleList()
+        for width in hidden:
+            extras = [nn.BatchNorm1d(width)] * batch_norm + [_Dropout(dropout)] * (dropout > 0)
+            self.blocks.append(nn.Sequential(nn.Linear(inputs, width), _ACTIVATIONS[activation](), *extras))
+            inputs = width + inputs * residual
+        self.head = nn.Linear(inputs, outputs)
+
+    def forward(self, x: Tensor) -> Tensor:
+        for block in self.blocks:
+            x = torch.cat([block(x), x], dim=1) if self.residual else block(x)
+        return self.head(x)
+
+
+class _Dropout(nn.Dropout):
+    """Thresholds uniform noise, which on a CPU is several times faster than torch's Bernoulli draw."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * torch.rand_like(x).ge_(self.p).div_(1 - self.p) if self.training else x

@@ -1,0 +1,1 @@
+"""Tidy rows to tables, figures and pages."""

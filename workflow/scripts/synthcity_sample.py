@@ -1,0 +1,33 @@
+"""Fit one synthcity plugin and sample from it. Runs in synthcity's environment, so it imports nothing of ours.
+
+    synthcity_sample.py TRAIN.csv OUT.csv PLUGIN OPTIONS_JSON SEED
+
+TRAIN.csv is all numeric, with the columns `time` and `event`. The CPU seconds go to OUT.csv.seconds.
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+import torch
+from synthcity.plugins import Plugins
+from synthcity.plugins.core.dataloader import GenericDataLoader, SurvivalAnalysisDataLoader
+
+train, out = pd.read_csv(sys.argv[1]), Path(sys.argv[2]).resolve()
+name, options, seed = sys.argv[3], json.loads(sys.argv[4]), int(sys.argv[5])
+torch.set_num_threads(1)
+with tempfile.TemporaryDirectory() as workspace:
+    os.chdir(workspace)  # synthcity writes its caches where it runs.
+    if name.startswith("surv"):
+        loader = SurvivalAnalysisDataLoader(train, target_column="event", time_to_event_column="time")
+    else:
+        loader = GenericDataLoader(train)
+    plugin = Plugins().get(name, random_state=seed, **options)
+    start = time.process_time()
+    synthetic = plugin.fit(loader).generate(len(train), random_state=seed).dataframe()
+    Path(f"{out}.seconds").write_text(str(time.process_time() - start))
+    synthetic.to_csv(out, index=False)
