@@ -28,6 +28,11 @@ class Estimator(Stored):
         """The estimators that this one builds on, by role. The workflow trains each distinct one once."""
         return {}
 
+    @classmethod
+    def inner_specs(cls, settings: Any) -> list["Spec"]:
+        """Every estimator whose code this one runs."""
+        return list(cls.part_specs(settings).values())
+
     def fit(self, cohort: Cohort, parts: Mapping[str, "Estimator"] | None = None) -> Self:
         """Fit to a cohort. `parts` may supply parts already fitted to it with this seed."""
         self.dictionary = cohort.dictionary
@@ -61,6 +66,12 @@ class Spec(NamedTuple):
     @property
     def parts(self) -> dict[str, "Spec"]:
         return self.kind.part_specs(self.kind.Settings.model_validate(self.options))
+
+    @property
+    def modules(self) -> set[str]:
+        """The modules of this estimator and of all those inside it."""
+        inner = self.kind.inner_specs(self.kind.Settings.model_validate(self.options))
+        return {self.path.partition(":")[0]}.union(*(spec.modules for spec in inner))
 
     @property
     def key(self) -> str:

@@ -1,7 +1,7 @@
 """The dictionary file that `check` writes and users edit. Whatever it leaves out is inferred."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import BeforeValidator
@@ -28,6 +28,7 @@ class DeclaredColumn(Settings):
     min: float | None = None
     max: float | None = None
     decimals: int | None = None
+    gaps: bool = False  # Read only under `public`.
     drop: bool | None = None
 
 
@@ -35,6 +36,7 @@ class Declaration(Settings):
     time: str | None = None
     event: str | None = None
     censored: Levels = ()
+    decimal: Literal[".", ","] | None = None
     public: bool = False  # The user vouches that no bound or level here was read off the patients.
     columns: dict[str, DeclaredColumn] = {}
 

@@ -42,11 +42,17 @@ class Column(Settings):
 
     def decode(self, values: Array) -> pd.Series:
         """Back to the user's type, levels, bounds and rounding."""
+        return self.as_series(values if self.kind == "category" else self.conform(values))
+
+    def as_series(self, values: Array) -> pd.Series:
+        dtype = self.dtype
+        if np.isnan(values).any():  # NumPy's integers and booleans cannot hold a gap.
+            dtype = "boolean" if dtype == "bool" else "Int64" if dtype.startswith(("int", "uint")) else dtype
         if self.kind != "category":
-            return pd.Series(self.conform(values)).astype(self.dtype)
+            return pd.Series(values).astype(dtype)
         codes = np.nan_to_num(values, nan=-1).astype(int)
         levels = pd.Series(pd.Categorical.from_codes(codes, pd.Index(self.levels), ordered=self.ordered))
-        return levels if self.dtype == "category" else levels.astype(self.dtype)
+        return levels if dtype == "category" else levels.astype(object).astype(dtype)
 
     def conform(self, values: Array) -> Array:
         """The nearest numbers that this column may hold."""
@@ -60,8 +66,10 @@ class Column(Settings):
     def measured(self, values: pd.Series) -> "Column":
         """This column with the bounds, rounding and gaps of `values`. A category keeps its levels."""
         gaps = bool(values.isna().any())
-        if self.kind == "category" or values.isna().all():
+        if self.kind == "category":
             return self.changed(gaps=gaps)
+        if values.isna().all():
+            return self.changed(gaps=True, levels=(), low=0, high=0)
         present = values.dropna().to_numpy(dtype="float32" if self.dtype.lower() == "float32" else float)
         distinct = np.unique(present)
         decimals, step = _rounding(distinct)

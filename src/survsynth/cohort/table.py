@@ -11,6 +11,7 @@ import pandas as pd
 from survsynth.cohort.declaration import Declaration, DeclaredColumn, folded, read_declaration
 from survsynth.cohort.dictionary import Column, Dictionary, Level, describe
 from survsynth.cohort.events import censoring_codes
+from survsynth.cohort.notation import Notation
 from survsynth.cohort.screening import reason_to_drop
 from survsynth.core.arrays import Array, random_stream, stratified_folds
 from survsynth.core.errors import InputError, unknown
@@ -42,6 +43,7 @@ class Cohort:
         time, event = outcome_names(list(frame.columns), time or declared.time, event or declared.event)
         self.dropped: dict[str, str] = {}
         self.notices: list[str] = []
+        self.notation: dict[str, Notation] = {}
         problems = _unknown_declared(declared, frame)
         stated = declared.censored if censored is None else Declaration.model_validate({"censored": censored}).censored
         series = {name: _blank_missing(frame[name], declared.column(name)) for name in frame.columns}
@@ -68,6 +70,9 @@ class Cohort:
             raise InputError(*problems)
         columns = [c.changed(kind="integer") if c.name == time and c.decimals == 0 else c for c in columns]
         self._hold(pd.DataFrame(series), Dictionary(time=time, event=event, columns=tuple(columns)))
+        self.notices += [f"Column {name!r} is empty, and stays so." for name in self.frame if self.frame[name].isna().all()]
+        if len(columns) - 2 > len(self):
+            self.notices.append(f"The {len(columns) - 2} covariates exceed the {len(self)} rows, so their joint pattern is poorly known.")
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -80,11 +85,11 @@ class Cohort:
     def causes(self) -> int:
         return len(self.dictionary.causes)
 
-    def with_rows(self, frame: pd.DataFrame, dictionary: Dictionary | None = None) -> Self:
+    def with_rows(self, frame: pd.DataFrame, dictionary: Dictionary | None = None, measure: bool = True) -> Self:
         """A cohort of other rows with the same types and levels. Its bounds come from those rows alone."""
         dictionary = dictionary or self.dictionary
         other = copy.copy(self)
-        columns = tuple(column.measured(frame[column.name]) for column in dictionary.columns)
+        columns = tuple(column.measured(frame[column.name]) if measure else column for column in dictionary.columns)
         other._hold(frame, dictionary.changed(columns=columns))
         return other
 
@@ -106,7 +111,7 @@ class Cohort:
     def _read_event(self, name: str, values: pd.Series, stated: Sequence[Level]) -> tuple[pd.Series, Column]:
         if gaps := where(name, values, values.isna(), "Fill in the outcome or remove the row."):
             raise InputError(*gaps)
-        censored, *synonyms = censoring_codes(name, values, stated)
+        self.censoring_codes = censored, *synonyms = censoring_codes(name, values, stated)
         if synonyms:
             values = values.mask(values.isin(synonyms), censored)
             self.notices.append(f"In column {name!r}, {', '.join(map(str, synonyms))} became {censored}.")

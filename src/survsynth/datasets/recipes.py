@@ -29,7 +29,8 @@ def survset_table(name: str, drop: tuple[str, ...] = ()) -> pd.DataFrame:
     for column in table.select_dtypes("category"):
         if "missing" in table[column].cat.categories:
             table[column] = table[column].cat.remove_categories("missing")
-    return table.rename(columns=lambda column: column.removeprefix("num_").removeprefix("fac_"))
+    table = table.rename(columns=lambda column: column.removeprefix("num_").removeprefix("fac_"))
+    return table.loc[:, ~table.columns.duplicated()]  # Some columns come both as a number and as a factor.
 
 
 def with_outcome(table: pd.DataFrame, time: object, event: object, drop: list[str]) -> pd.DataFrame:
@@ -50,7 +51,7 @@ def _nafld() -> pd.DataFrame:
 
 def _support() -> pd.DataFrame:
     gives_away_outcome = ("fac_sfdm2", "fac_dnr", "num_surv2m", "num_surv6m")
-    return survset_table("support2", drop=(*gives_away_outcome, "fac_num_co"))
+    return survset_table("support2", drop=gives_away_outcome)
 
 
 def _flchain(by_cause: bool = False) -> pd.DataFrame:

@@ -21,14 +21,14 @@ class Trees(Stored):
         training: xgboost.DMatrix,
         held_out: xgboost.DMatrix | None = None,
         patience: int = 10,
+        tolerance: float = 0,
     ) -> Self:
         """Boost for `rounds`, or keep the best round on the held-out rows."""
         parameters = {"tree_method": "hist", "nthread": 1, "verbosity": 0} | parameters
         if held_out is None:
             return cls(xgboost.train(parameters, training, rounds))
-        booster = xgboost.train(
-            parameters, training, rounds, evals=[(held_out, "held")], early_stopping_rounds=patience, verbose_eval=False
-        )
+        stop = xgboost.callback.EarlyStopping(rounds=patience, min_delta=tolerance)
+        booster = xgboost.train(parameters, training, rounds, evals=[(held_out, "held")], callbacks=[stop], verbose_eval=False)
         return cls(booster[: booster.best_iteration + 1])
 
     def __call__(self, x: Array, offset: Array | None = None) -> Array:

@@ -33,10 +33,15 @@ class DeepProcess(Network):
     def representation(self, x: Tensor, normal: Tensor) -> Tensor:
         return x if self.first is None or self.log_noise is None else self.first.draw(x, normal, self.log_noise.exp())
 
-    def forward(self, x: Tensor, basis: Tensor, struck: Tensor, rows: int, w1, w2) -> Tensor:
-        """The negative evidence lower bound for each of `rows` training rows, estimated on a batch."""
+    def forward(self, x: Tensor, basis: Tensor, struck: Tensor, rows: int, weights: tuple[float, float]) -> Tensor:
+        """The negative evidence lower bound for each of `rows` training rows, estimated on a batch.
+
+        `weights` scales each layer's divergence from its prior.
+        """
         hidden = self.representation(x, torch.randn(2, len(x), self.hidden, dtype=x.dtype, device=x.device))
-        penalty = (w1*self.first.divergence() if self.first else 0)+w2*self.last.divergence() + self.likelihood.roughness()
+        penalty = weights[1] * self.last.divergence() + self.likelihood.roughness()
+        if self.first:
+            penalty = penalty + weights[0] * self.first.divergence()
         return penalty / rows - self.likelihood(*self.last(hidden), basis, struck).mean()
 
 
@@ -44,15 +49,15 @@ class DMGP(HazardPredictor):
     class Settings(Training):
         hidden: int = Field(3, ge=0)  # The paper's Q.
         inducing: PositiveInt = 16
-        w1: float=1
-        w2: float=1
-        warm: float=0
-        reg: bool=True
+        # At full weight from the first step, the prior flattens the hidden layer before it has found a bend.
+        warm_up: float = Field(0.7, gt=0, le=1)  # The share of training over which the prior's weight rises.
+        first_prior_weight: PositiveFloat = 0.5
+        w2: float = 1
         warp_pieces: PositiveInt = 6  # 1 gives Gaussian noise on log time.
         draws: PositiveInt = 64
         batch_size: int = Field(512, ge=2)
-        learning_rate: PositiveFloat = 0.03
-        min_steps: PositiveInt = 300  # A cohort gets this many steps or `epochs` passes, whichever is more.
+        learning_rate: PositiveFloat = 0.015
+        min_steps: PositiveInt = 200  # A cohort gets this many steps or `epochs` passes, whichever is more.
         epochs: PositiveInt | None = 60
         max_steps: PositiveInt | None = 4_000
         patience: PositiveInt | None = None  # The bound has its own penalty, so no rows are held out.
@@ -112,7 +117,9 @@ class DMGP(HazardPredictor):
 
             def step(batch: Array) -> Tensor:
                 rows = torch.from_numpy(batch)
-                loss = descend(optimiser, network(*(part[rows] for part in data), len(x), *(w+(1-w)*0 if decay.last_epoch>settings.warm*steps else w*decay.last_epoch/(settings.warm*steps+1e-9) for w in (settings.w1,settings.w2))))
+                risen = min(1, decay.last_epoch / (settings.warm_up * steps))
+                weights = (risen * settings.first_prior_weight, risen*settings.w2)
+                loss = descend(optimiser, network(*(part[rows] for part in data), len(x), weights))
                 decay.step()
                 return loss
 
@@ -134,7 +141,7 @@ class DMGP(HazardPredictor):
                 _start_layer(network.first, points, leading, np.sqrt(x.shape[1]), 0.1)
                 on_hidden = np.linalg.lstsq(x @ leading, x @ linear, rcond=1e-3)[0]
                 _start_layer(network.last, 1.5 * points @ leading, on_hidden, 2.0, 0.7)
-                if self.settings.reg: network.last.regress(torch.tensor(x @ leading), torch.tensor(targets-targets.mean(0)))
+                network.last.regress(torch.tensor(x @ leading), torch.tensor(targets-targets.mean(0)))
             else:
                 _start_layer(network.last, points, linear, np.sqrt(x.shape[1]), 0.5)
 

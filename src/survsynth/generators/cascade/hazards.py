@@ -1,0 +1,57 @@
+"""How the covariates raise or lower the hazard of one cause, or of censoring."""
+
+import numpy as np
+
+from survsynth.core.arrays import Array
+from survsynth.core.storage import Stored
+from survsynth.generators.cascade.correction import Correction, held_fifth
+from survsynth.metrics.hazard_ratios import RIDGE
+from survsynth.metrics.partial_likelihood import Estimate, PartialLikelihood, relative_risk
+
+_EPOCHS = 5
+_EVENTS_FOR_TREES = 60
+
+
+class Hazard(Stored):
+    """A Cox model, and trees that bend it and let it change from one epoch of follow-up to the next."""
+
+    def __init__(self, x: Array, time: Array, struck: Array, rng: np.random.Generator) -> None:
+        likelihood = PartialLikelihood(x, time, struck.astype(int), 1)
+        # With enough events, the synthetic rows are steered to the Cox model that an analyst would fit.
+        self.steered = 0 < x.shape[1] <= struck.sum()
+        estimate = likelihood.fit(RIDGE) if self.steered else _most_evident(likelihood)
+        self.coefficients = estimate.coefficients
+        self.covariance_root = np.linalg.cholesky(np.linalg.inv(estimate.information)) if self.steered else None
+        self.cuts = np.unique(np.quantile(time[struck], np.arange(1, _EPOCHS) / _EPOCHS))
+        self.correction = self._grow(x, time, struck, estimate, rng) if struck.sum() >= _EVENTS_FOR_TREES else None
+
+    def log_risks(self, x: Array) -> Array:
+        """Of shape (epochs, rows), up to a constant for each epoch."""
+        linear = x @ self.coefficients
+        if not self.correction:
+            return np.broadcast_to(linear, (len(self.cuts) + 1, len(x)))
+        return np.array([self.correction(np.c_[x, np.full(len(x), epoch)], linear) for epoch in range(len(self.cuts) + 1)])
+
+    def _grow(self, x: Array, time: Array, struck: Array, estimate: Estimate, rng: np.random.Generator) -> Correction | None:
+        """Poisson regression of each patient's events in each epoch, against what the Cox model expects."""
+        reached = estimate.baseline.at(np.minimum(time[:, None], np.r_[self.cuts, np.inf]))
+        expected = np.diff(reached, prepend=0) * relative_risk(x @ self.coefficients)[:, None]
+        row, epoch = np.nonzero(expected > 1e-12)
+        events = struck[row] & (np.searchsorted(self.cuts, time[row]) == epoch)
+        # The default cap on a Poisson step inflates the curvature, so leaves need more weight to mean ten events.
+        parameters = {"objective": "count:poisson", "min_child_weight": 15, "max_delta_step": 0.5, "learning_rate": 0.3}
+        relevance, held = np.r_[np.abs(self.coefficients), np.inf], held_fifth(len(x), rng)[row]
+        return Correction.grow(np.c_[x[row], epoch], events, np.log(expected[row, epoch]), held, relevance, parameters)
+
+
+def _most_evident(likelihood: PartialLikelihood) -> Estimate:
+    """The fit whose ridge has the greatest marginal likelihood, by Laplace's approximation."""
+    best, best_evidence = None, -np.inf
+    for ridge in (10_000, 1_500, 250, 40, RIDGE):
+        estimate = likelihood.fit(ridge, best.coefficients if best else None)
+        complexity = ridge * estimate.coefficients @ estimate.coefficients + np.linalg.slogdet(estimate.information / ridge)[1]
+        if (evidence := estimate.log_likelihood - complexity / 2) <= best_evidence:
+            break
+        best, best_evidence = estimate, evidence
+    assert best
+    return best

@@ -1,0 +1,80 @@
+"""The disclosure guard, as a step around any generator."""
+
+from typing import Any
+
+import numpy as np
+
+from survsynth.cohort.guard import guarded
+from survsynth.cohort.table import Cohort
+from survsynth.core import settings
+from survsynth.core.arrays import Array, random_stream
+from survsynth.core.errors import FitError
+from survsynth.estimator import Spec
+from survsynth.generators.base import Generator, Values
+from survsynth.metrics.copies import UniqueRows, fingerprints
+
+_GUARDING = 2
+
+
+class Guarded(Generator):
+    """Fits the inner generator to the guarded cohort, and redraws rows that copy a unique real row too often."""
+
+    class Settings(settings.Settings):
+        inner: tuple[str, dict[str, Any]]
+
+    real_rows: UniqueRows | None = None
+
+    @classmethod
+    def around(cls, inner: Spec) -> Spec:
+        return Spec.of(cls, {"inner": inner}, "guard")
+
+    @classmethod
+    def inner_specs(cls, settings: Settings) -> list[Spec]:
+        return [Spec(*settings.inner)]
+
+    @property
+    def patient_data(self) -> str | None:
+        return self.inner.patient_data
+
+    def export(self) -> dict[str, Any]:
+        # A fingerprint lets anyone test whether a patient was in the cohort, so none is ever stored.
+        return {name: value for name, value in vars(self).items() if name != "real_rows"}
+
+    def copies_too_often(self) -> bool:
+        """Whether the inner generator needs the redrawing, which a saved model cannot do."""
+        assert self.real_rows
+        rows = max(min(self.rows, 20_000), 2_000)
+        copies, allowed = self._copied(self.inner._draw(rows, random_stream(self.seed, _GUARDING))).sum(), rows * self.real_rows.chance
+        pairs = self.rows * self.real_rows.chance / 2
+        # The chance rate is itself estimated, from the pairs of equal rows.
+        return bool(copies > allowed + 3 * np.sqrt(allowed + 1) + 6 * rows / self.rows * np.sqrt(pairs + 1))
+
+    def _learn(self, cohort: Cohort) -> None:
+        safe, self.notices = guarded(cohort, random_stream(self.seed, _GUARDING))
+        self.dictionary = safe.dictionary
+        self.real_rows = UniqueRows(fingerprints(list(safe.values.values())))
+        self.inner = Spec(*self.settings.inner).build(self.seed).fit(safe)
+
+    def _draw(self, rows: int, rng: np.random.Generator) -> Values:
+        values = self.inner._draw(rows, rng)
+        if not self.real_rows:
+            return values
+        excess = np.flatnonzero(self._copied(values))[int(rows * self.real_rows.chance) :]
+        for _ in range(20):
+            if not len(excess):
+                return values
+            fresh = self.inner._draw(rows, rng)
+            # A stand-in with the same outcome keeps the event rate.
+            usable, event = ~self._copied(fresh), self.dictionary.event
+            for code in np.unique(values[event][excess]):
+                wanted, offered = excess[values[event][excess] == code], np.flatnonzero(usable & (fresh[event] == code))
+                wanted, offered = wanted[: len(offered)], offered[: len(wanted)]
+                for name, column in values.items():
+                    column[wanted] = fresh[name][offered]
+                excess = np.setdiff1d(excess, wanted)
+        raise FitError("the generator keeps copying real rows; try another method")
+
+    def _copied(self, values: Values) -> Array:
+        assert self.real_rows
+        written = [values[c.name] if c.kind == "category" else c.conform(values[c.name]) for c in self.dictionary.columns]
+        return self.real_rows.copied_by(fingerprints(written))
