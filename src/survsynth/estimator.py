@@ -33,6 +33,11 @@ class Estimator(Stored):
         """Every estimator whose code this one runs."""
         return list(cls.part_specs(settings).values())
 
+    @classmethod
+    def with_training(cls, options: dict[str, Any], training: Mapping[str, Any]) -> dict[str, Any]:
+        """`options` with those training settings, such as the device, that apply to this estimator."""
+        return options | {key: value for key, value in training.items() if key in cls.Settings.model_fields}
+
     def fit(self, cohort: Cohort, parts: Mapping[str, "Estimator"] | None = None) -> Self:
         """Fit to a cohort. `parts` may supply parts already fitted to it with this seed."""
         self.dictionary = cohort.dictionary
@@ -78,6 +83,9 @@ class Spec(NamedTuple):
         """A file name that is the same for two specs only if they train the same thing."""
         digest = hashlib.sha256(json.dumps([self, self.parts], sort_keys=True).encode()).hexdigest()
         return f"{self.kind.__name__.lower()}-{digest[:8]}"
+
+    def trained_with(self, training: Mapping[str, Any]) -> "Spec":
+        return Spec.of(self.path, self.kind.with_training(self.options, training), "training")
 
     def build(self, seed: int) -> Any:
         return self.kind(self.kind.Settings.model_validate(self.options), seed)

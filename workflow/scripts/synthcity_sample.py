@@ -2,7 +2,7 @@
 
     synthcity_sample.py TRAIN.csv OUT.csv PLUGIN OPTIONS_JSON SEED
 
-TRAIN.csv is all numeric, with the columns `time` and `event`. The CPU seconds go to OUT.csv.seconds.
+TRAIN.csv is all numeric, with the columns `time` and `event`. Exit status 3 means that the plugin failed.
 """
 
 import json
@@ -10,6 +10,7 @@ import os
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 import pandas as pd
@@ -28,6 +29,10 @@ with tempfile.TemporaryDirectory() as workspace:
         loader = GenericDataLoader(train)
     plugin = Plugins().get(name, random_state=seed, **options)
     start = time.process_time()
-    synthetic = plugin.fit(loader).generate(len(train), random_state=seed).dataframe()
-    Path(f"{out}.seconds").write_text(str(time.process_time() - start))
+    try:
+        synthetic = plugin.fit(loader).generate(len(train), random_state=seed).dataframe()
+    except (ValueError, RuntimeError):
+        traceback.print_exc()
+        sys.exit(3)
+    print(f"\nsynthcity fitted and sampled in {time.process_time() - start:.1f} CPU seconds")
     synthetic.to_csv(out, index=False)

@@ -1,5 +1,6 @@
 """The dictionary file that `check` writes and users edit. Whatever it leaves out is inferred."""
 
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -41,12 +42,18 @@ class Declaration(Settings):
     columns: dict[str, DeclaredColumn] = {}
 
     def column(self, name: str) -> DeclaredColumn:
-        return next((entry for key, entry in self.columns.items() if folded(key) == folded(name)), DeclaredColumn())
+        alike = (entry for key, entry in self.columns.items() if folded(key) == folded(name))
+        return self.columns.get(name) or next(alike, DeclaredColumn())
+
+
+def tidy(value: object) -> str:
+    """Text without stray or invisible spaces, with each accent in one form."""
+    return " ".join(unicodedata.normalize("NFC", str(value)).replace("\u200b", "").replace("\ufeff", "").split())
 
 
 def folded(value: object) -> str:
     """The form in which two spellings of one name or level are equal."""
-    text = " ".join(str(value).split()).casefold()
+    text = tidy(value).casefold()
     return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdigit() else text
 
 

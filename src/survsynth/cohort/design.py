@@ -39,7 +39,9 @@ class Design(Stored):
             return (self._raw(rows) - self.centre) / self.scale
         if absent := [column.name for column in self.columns if column.name not in rows]:
             raise InputError(f"The rows lack the column {absent[0]!r}, which the model was fitted with.")
-        return self({column.name: column.encode(rows[column.name]) for column in self.columns} or {"": np.zeros(len(rows))})
+        return self(
+            {column.name: column.encode(rows[column.name]) for column in self.columns} or {"": np.zeros(len(rows))}
+        )
 
     def _add_terms(self, column: Column, values: Array, every_level: bool) -> None:
         gap = np.isnan(values)

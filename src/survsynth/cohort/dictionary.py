@@ -72,7 +72,7 @@ class Column(Settings):
             return self.changed(gaps=True, levels=(), low=0, high=0)
         present = values.dropna().to_numpy(dtype="float32" if self.dtype.lower() == "float32" else float)
         distinct = np.unique(present)
-        decimals, step = _rounding(distinct)
+        decimals, step = rounding(distinct)
         few = len(distinct) <= min(FEW_VALUES, max(len(present) // SMALL_CELL, 1))
         levels = tuple(distinct.tolist()) if few else ()
         return self.changed(
@@ -135,7 +135,7 @@ def _infer_kind(values: pd.Series) -> Kind:
     return "integer"
 
 
-def _rounding(distinct: Array) -> tuple[int | None, float | None]:
+def rounding(distinct: Array) -> tuple[int | None, float | None]:
     """The decimals that the values use, and the step of their grid (6 for visits at 6, 12, 18, ...)."""
     for decimals in range(_MAX_DECIMALS + 1):
         if np.abs(distinct).max() * 10.0**decimals > 2**52:

@@ -24,6 +24,7 @@ def guarded(cohort: Cohort, rng: np.random.Generator) -> tuple[Cohort, list[str]
             columns[column.name], values[column.name] = _common_levels(column, values[column.name], rng, notices)
         else:
             values[column.name] = _common_numbers(column, values[column.name], notices)
+        values[column.name] = _common_gaps(column, values[column.name], rng, notices)
     time = _common_numbers(dictionary[dictionary.time], cohort.time, notices, is_time=True)
     # Follow-up that was cut short ends in censoring, not in an earlier event.
     event = np.where(time < cohort.time, 0, cohort.event) if (cohort.event == 0).any() else cohort.event
@@ -40,7 +41,11 @@ def require_enough(cohort: Cohort) -> None:
         raise InputError(f"The cohort has {len(cohort)} rows, and a safe copy needs at least {MIN_ROWS}.")
     counts = np.bincount(cohort.event)[1:]
     if (events := counts[counts >= SMALL_CELL].sum()) < MIN_EVENTS:
-        held = f"{counts.sum()} events" if counts.sum() < MIN_EVENTS else f"{events} events of causes with {SMALL_CELL} or more"
+        held = (
+            f"{counts.sum()} events"
+            if counts.sum() < MIN_EVENTS
+            else f"{events} events of causes with {SMALL_CELL} or more"
+        )
         raise InputError(f"The cohort has only {held}, and a safe copy needs at least {MIN_EVENTS}.")
 
 
@@ -60,7 +65,10 @@ def _common_levels(column: Column, codes: Array, rng: np.random.Generator, notic
             recoded[hidden], fate = len(levels), f"became {_POOLED!r}"
             levels.append(_POOLED)
         elif levels:
-            recoded[hidden], fate = rng.choice(recoded[~np.isnan(recoded)], hidden.sum()), "took common levels at random"
+            recoded[hidden], fate = (
+                rng.choice(recoded[~np.isnan(recoded)], hidden.sum()),
+                "took common levels at random",
+            )
         else:
             fate = "became gaps"
         rare = _counted(int((~common & (counts > 0)).sum()), "level")
@@ -88,12 +96,23 @@ def _common_numbers(column: Column, values: Array, notices: list[str], is_time: 
     return safe
 
 
+def _common_gaps(column: Column, values: Array, rng: np.random.Generator, notices: list[str]) -> Array:
+    """Being the one patient without a value identifies as well as a rare level does."""
+    gap = np.isnan(values)
+    if not 0 < gap.sum() < SMALL_CELL:
+        return values
+    notices.append(
+        f"Filled {_counted(int(gap.sum()), 'gap')} in {column.name!r} at random: so few could be recognised."
+    )
+    return np.where(gap, rng.choice(values[~gap], len(values)), values)
+
+
 def _last_before_gap(ordered: Array) -> float:
     """The greatest value, unless a wide gap cuts fewer than five rows off from the rest."""
     lower, middle, upper = np.quantile(ordered, [0.25, 0.5, 0.75])
     top = ordered[max(len(ordered) - SMALL_CELL, len(ordered) // 2) :]
     # In a long tail gaps grow with the distance from the middle, and only an unusual one counts.
-    wide = np.diff(top) > np.maximum(0.5 * (upper - lower), 0.2 * (top[:-1] - middle))
+    wide = np.diff(top) > np.maximum(0.5 * (upper - lower), 0.35 * (top[:-1] - middle))
     return float(top[wide.argmax()] if wide.any() else top[-1])
 
 
@@ -103,7 +122,9 @@ def _common_outcomes(column: Column, event: Array, notices: list[str]) -> tuple[
     common = np.r_[True, counts[1:] >= SMALL_CELL]
     codes = np.where(common, np.cumsum(common) - 1, 0)[event].astype(float)
     if rare := int((~common & (counts > 0)).sum()):
-        notices.append(f"Suppressed {_counted(rare, 'cause')} with fewer than {SMALL_CELL} events; those rows count as censored.")
+        notices.append(
+            f"Suppressed {_counted(rare, 'cause')} with fewer than {SMALL_CELL} events; those rows count as censored."
+        )
     if 0 < (codes == 0).sum() < SMALL_CELL:
         notices.append(f"Left out {_counted(int((codes == 0).sum()), 'censored row')}: so few could be recognised.")
         codes[codes == 0] = np.nan

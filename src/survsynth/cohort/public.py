@@ -24,7 +24,9 @@ def as_declared(cohort: Cohort) -> Cohort:
         raise InputError("The dictionary says public: true, so it must declare everything.", *problems)
     columns = {name: _column(name, declared.column(name)) for name in dictionary.names}
     causes = [code for code in columns[dictionary.event].levels if folded(code) not in map(folded, declared.censored)]
-    columns[dictionary.event] = columns[dictionary.event].changed(kind="category", levels=(declared.censored[0], *causes))
+    columns[dictionary.event] = columns[dictionary.event].changed(
+        kind="category", levels=(declared.censored[0], *causes)
+    )
     frame = pd.DataFrame({name: _respelled(cohort.frame[name], column) for name, column in columns.items()})
     return cohort.with_rows(frame, dictionary.changed(columns=tuple(columns.values())), measure=False)
 
@@ -47,4 +49,6 @@ def _column(name: str, entry: DeclaredColumn) -> Column:
 
 def _respelled(values: pd.Series, column: Column) -> pd.Series:
     spellings = {folded(level): level for level in column.levels}
-    return values.astype(object).map(lambda value: spellings[folded(value)], na_action="ignore") if spellings else values
+    return (
+        values.astype(object).map(lambda value: spellings[folded(value)], na_action="ignore") if spellings else values
+    )

@@ -13,7 +13,9 @@ _IDENTIFYING = re.compile(
     r"|phone|telephone|mobile|zip|zipcode|postcode|accession)( |$)"
     r"|^(patient|pat|subject|case|record|row|study|hospital|chart|sample|participant|serial)( (no|nr|num|number))?$"
 )
-_NAMING = re.compile(r"(^| )(surname|forename|(first|last|full|patient|family|given) ?name|e ?mail|address)( |$)|^name$")
+_NAMING = re.compile(
+    r"(^| )(surname|forename|(first|last|full|patient|family|given) ?name|e ?mail|address)( |$)|^name$"
+)
 _DATED = re.compile(r"(^| )(date|dob|dod|dt|birthdate|birthday|datum|timestamp)( |$)")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
@@ -27,13 +29,21 @@ def looks_like_date(value: object) -> bool:
     return isinstance(value, datetime.date | datetime.time | pd.Period) or bool(_DATE.search(str(value)))
 
 
+def _words(name: str) -> str:
+    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).casefold().strip()
+
+
+def header_identifies(name: str) -> bool:
+    return bool(_IDENTIFYING.search(_words(name)) or _DATED.search(_words(name)))
+
+
 def reason_to_drop(name: str, values: pd.Series, time: pd.Series | None, keep: bool = False) -> str | None:
     """Why the column must be left out, if it must. `keep` overrules a guess, never what the values show."""
     counts = values.value_counts()
     counts = counts[counts > 0]
     if counts.empty:
         return None
-    words = re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).casefold().strip()
+    words = _words(name)
     if pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values):
         return None if keep else _numeric_reason(words, values, counts, time)
     common_values = counts.index[:200]

@@ -47,9 +47,9 @@ class Cohort:
         problems = _unknown_declared(declared, frame)
         stated = declared.censored if censored is None else Declaration.model_validate({"censored": censored}).censored
         series = {name: _blank_missing(frame[name], declared.column(name)) for name in frame.columns}
-        time_problems = _time_problems(time, series[time])
-        follow_up = None if time_problems else series[time].astype(float)
-        problems += time_problems
+        wrong_times = time_problems(time, series[time])
+        follow_up = None if wrong_times else series[time].astype(float)
+        problems += wrong_times
         columns = []
         for name, values in series.items():
             entry = declared.column(name)
@@ -70,9 +70,22 @@ class Cohort:
             raise InputError(*problems)
         columns = [c.changed(kind="integer") if c.name == time and c.decimals == 0 else c for c in columns]
         self._hold(pd.DataFrame(series), Dictionary(time=time, event=event, columns=tuple(columns)))
-        self.notices += [f"Column {name!r} is empty, and stays so." for name in self.frame if self.frame[name].isna().all()]
+        self.notices += [
+            f"Column {name!r} is empty, and stays so." for name in self.frame if self.frame[name].isna().all()
+        ]
         if len(columns) - 2 > len(self):
-            self.notices.append(f"The {len(columns) - 2} covariates exceed the {len(self)} rows, so their joint pattern is poorly known.")
+            self.notices.append(
+                f"The {len(columns) - 2} covariates exceed the {len(self)} rows, so their joint pattern is poorly known."
+            )
+
+    @classmethod
+    def from_values(cls, dictionary: Dictionary, values: dict[str, Array]) -> Self:
+        """A cohort from the `dictionary` and `values` of one that has been checked."""
+        cohort = cls.__new__(cls)
+        cohort.declaration, cohort.dropped, cohort.notices, cohort.notation = Declaration(), {}, [], {}
+        cohort.censoring_codes = [dictionary[dictionary.event].levels[0]]
+        cohort._hold(pd.DataFrame({c.name: c.as_series(values[c.name]) for c in dictionary.columns}), dictionary)
+        return cohort
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -198,7 +211,12 @@ def _unknown_declared(declared: Declaration, frame: pd.DataFrame) -> list[str]:
 def _blank_missing(values: pd.Series, entry: DeclaredColumn) -> pd.Series:
     if entry.missing:
         values = values.mask(values.map(folded).isin([folded(code) for code in entry.missing]))
-    if values.dtype == object and pd.api.types.infer_dtype(values) in ("integer", "floating", "mixed-integer-float", "decimal"):
+    if values.dtype == object and pd.api.types.infer_dtype(values) in (
+        "integer",
+        "floating",
+        "mixed-integer-float",
+        "decimal",
+    ):
         values = pd.to_numeric(values)
     return values
 
@@ -207,12 +225,12 @@ def _drop_reason(name: str, values: pd.Series, entry: DeclaredColumn, time: pd.S
     return "the dictionary says so" if entry.drop else reason_to_drop(name, values, time, keep=entry.drop is False)
 
 
-def _time_problems(name: str, values: pd.Series) -> list[str]:
+def time_problems(name: str, values: pd.Series, all_zero: bool = False) -> list[str]:
     if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
         return [f"Column {name!r} must hold the length of follow-up as a number, not {values.dtype} values."]
     problems = where(name, values, values.isna(), "Fill in the time or remove the row.")
     problems += where(name, values, values < 0, "A time cannot be negative: correct it or remove the row.")
-    if not problems and not (values > 0).any():
+    if not problems and not all_zero and not (values > 0).any():
         problems.append(f"Every time in column {name!r} is 0.")
     return problems
 

@@ -20,7 +20,9 @@ _EXCEL_ROWS = 1_048_575
 
 def check_writable(path: PathLike) -> None:
     if Path(path).suffix.lower() in _UNWRITABLE:
-        raise InputError(f"Cannot write {Path(path).suffix} files. End the name in .csv, .tsv, .xlsx, .parquet or .dta.")
+        raise InputError(
+            f"Cannot write {Path(path).suffix} files. End the name in .csv, .tsv, .xlsx, .parquet or .dta."
+        )
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder. Name a file.")
 
@@ -68,7 +70,9 @@ def _write_excel(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _write_stata(frame: pd.DataFrame, path: Path) -> None:
-    text = {name: frame[name].astype(object).fillna("").astype(str) for name in frame.select_dtypes(["object", "string"])}
+    text = {
+        name: frame[name].astype(object).fillna("").astype(str) for name in frame.select_dtypes(["object", "string"])
+    }
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.InvalidColumnName):
             frame.assign(**text).to_stata(path, write_index=False, version=118)

@@ -37,7 +37,9 @@ class CompetingModel:
 
     def _means(self, x: Array, noise: Array) -> tuple[Array, Array]:
         first, second = np.moveaxis(x @ self.slopes, -1, 0)
-        return (np.exp(first), np.exp(second)) if self.name == "A" else (np.cosh(first), np.abs(noise + np.sinh(second)))
+        return (
+            (np.exp(first), np.exp(second)) if self.name == "A" else (np.cosh(first), np.abs(noise + np.sinh(second)))
+        )
 
 
 LOG_HAZARD_RATIOS = {"treated": np.log(0.6), "age": 0.03, "marker": 0.3, "male": 0.0, "bmi": 0.0}

@@ -68,7 +68,11 @@ class Game:
         )
 
     def step(
-        self, real: Tensor, condition: Tensor, context: Tensor, penalty: Callable[[Tensor, Tensor], Tensor] | None = None
+        self,
+        real: Tensor,
+        condition: Tensor,
+        context: Tensor,
+        penalty: Callable[[Tensor, Tensor], Tensor] | None = None,
     ) -> Tensor:
         """The generator sees `condition` and the critic `context`. `penalty` takes the raw and finished rows."""
         raw = self.generator.raw(condition)
@@ -80,7 +84,9 @@ class Game:
         real_score, fake_score = self.critic(torch.cat([real_packs, fake_packs.detach()])).chunk(2)
         roughness = (slope.norm(dim=1) - 1).square().mean()
         descend(self.critic_optimiser, (fake_score - real_score).mean() + self.settings.gradient_penalty * roughness)
-        return descend(self.generator_optimiser, (penalty(raw, fake) if penalty else 0) - self.critic(fake_packs).mean())
+        return descend(
+            self.generator_optimiser, (penalty(raw, fake) if penalty else 0) - self.critic(fake_packs).mean()
+        )
 
     def _packed(self, rows: Tensor, context: Tensor) -> Tensor:
         joined, pack = torch.cat([rows, context], dim=1), self.settings.pack

@@ -44,7 +44,10 @@ class Guarded(Generator):
         """Whether the inner generator needs the redrawing, which a saved model cannot do."""
         assert self.real_rows
         rows = max(min(self.rows, 20_000), 2_000)
-        copies, allowed = self._copied(self.inner._draw(rows, random_stream(self.seed, _GUARDING))).sum(), rows * self.real_rows.chance
+        copies, allowed = (
+            self._copied(self.inner._draw(rows, random_stream(self.seed, _GUARDING))).sum(),
+            rows * self.real_rows.chance,
+        )
         pairs = self.rows * self.real_rows.chance / 2
         # The chance rate is itself estimated, from the pairs of equal rows.
         return bool(copies > allowed + 3 * np.sqrt(allowed + 1) + 6 * rows / self.rows * np.sqrt(pairs + 1))
@@ -76,5 +79,7 @@ class Guarded(Generator):
 
     def _copied(self, values: Values) -> Array:
         assert self.real_rows
-        written = [values[c.name] if c.kind == "category" else c.conform(values[c.name]) for c in self.dictionary.columns]
+        written = [
+            values[c.name] if c.kind == "category" else c.conform(values[c.name]) for c in self.dictionary.columns
+        ]
         return self.real_rows.copied_by(fingerprints(written))

@@ -34,7 +34,9 @@ class Layout(Network):
         self.register_buffer("offset", torch.zeros(sum(sizes)))
 
     def pack(self, classes: Array, scalars: Array) -> Tensor:
-        return tensor(np.c_[(scalars * SCALAR_UNIT).astype(np.float32), one_hot(classes, self.sizes)], self.block.device)
+        return tensor(
+            np.c_[(scalars * SCALAR_UNIT).astype(np.float32), one_hot(classes, self.sizes)], self.block.device
+        )
 
     def start_from(self, rows: Tensor) -> None:
         """Centre the logits on the classes' frequencies, so that a rare class starts rare."""
@@ -45,7 +47,11 @@ class Layout(Network):
 
     def activate(self, raw: Tensor, temperature: float = 0.2) -> Tensor:
         """A row with a drawn class in each block, whose gradient is that of the Gumbel-softmax."""
-        noisy = raw[:, self.scalars :] + self.offset - (-torch.rand_like(raw[:, self.scalars :]).clamp(min=1e-12).log()).log()
+        noisy = (
+            raw[:, self.scalars :]
+            + self.offset
+            - (-torch.rand_like(raw[:, self.scalars :]).clamp(min=1e-12).log()).log()
+        )
         soft = self._log_softmax(noisy / temperature).exp()
         hard = noisy == self._block_max(noisy)
         return torch.cat([raw[:, : self.scalars], hard + soft - soft.detach()], dim=1)

@@ -38,6 +38,8 @@ class SecureNoise:
 
     def select(self, scores: Array, sensitivity: float, epsilon: float) -> int:
         dp = self.dp
-        mechanism = dp.m.make_noisy_max(self.domain, dp.linf_distance(T=float), dp.max_divergence(), 2 * sensitivity / epsilon)
+        mechanism = dp.m.make_noisy_max(
+            self.domain, dp.linf_distance(T=float), dp.max_divergence(), 2 * sensitivity / epsilon
+        )
         self.spent += mechanism.map(float(sensitivity))
         return int(mechanism(scores.tolist()))

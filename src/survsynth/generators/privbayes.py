@@ -85,7 +85,9 @@ class PrivBayes(Generator):
         for (child, parents), table in zip(self.network, self.tables, strict=True):
             weights = table + 1e-6 * (table.sum(axis=0) + 1e-6)  # An emptied context falls back on the margin.
             codes[child] = draw_classes(weights[self._context(codes, parents)[0]], rng)
-        return {column.name: _unbinned(column, row, rng) for column, row in zip(self.dictionary.columns, codes, strict=True)}
+        return {
+            column.name: _unbinned(column, row, rng) for column, row in zip(self.dictionary.columns, codes, strict=True)
+        }
 
 
 def _dependence(joint: Array) -> float:

@@ -41,7 +41,9 @@ class Synthesizer(storage.Stored):
             spec = generator_spec(self.method, self.options | {"secure": True})
             self.generator = spec.build(self.seed).fit(as_declared(cohort))
             self.epsilon, self.notation = self.generator.spent, {}
-            actions = [f"The output is differentially private with epsilon = {self.epsilon:.4g}; the row count is public."]
+            actions = [
+                f"The output is differentially private with epsilon = {self.epsilon:.4g}; the row count is public."
+            ]
         else:
             self.generator = Guarded.around(generator_spec(self.method, self.options)).build(self.seed).fit(cohort)
             self.epsilon, self.notation, actions = None, cohort.notation, list(self.generator.notices)
@@ -52,7 +54,9 @@ class Synthesizer(storage.Stored):
             log.warning(notice)
         return self
 
-    def sample(self, rows: int | None = None, given: Mapping[str, Any] | None = None, seed: int | None = None) -> pd.DataFrame:
+    def sample(
+        self, rows: int | None = None, given: Mapping[str, Any] | None = None, seed: int | None = None
+    ) -> pd.DataFrame:
         """As many rows as the cohort had, unless told. `given` maps a column to a value, a list or "LOW..HIGH"."""
         return self._fitted.sample(self._fitted.rows if rows is None else rows, given, seed)
 
@@ -62,7 +66,9 @@ class Synthesizer(storage.Stored):
 
     def save(self, path: PathLike) -> None:
         if needed := self._fitted.patient_data:
-            raise InputError(f"This {self.method} model cannot be saved: to sample, it needs {needed}. Use generate instead.")
+            raise InputError(
+                f"This {self.method} model cannot be saved: to sample, it needs {needed}. Use generate instead."
+            )
         if getattr(self.generator, "real_rows", None) and self.generator.copies_too_often():
             raise InputError(
                 "This model cannot be saved: it copies real rows more often than chance would, and only generate "

@@ -66,7 +66,9 @@ def train_decoder(
         mean, log_variance = networks[0](torch.cat([data[batch], conditions[batch]], dim=1)).chunk(2, dim=1)
         latent = mean + (log_variance / 2).exp() * torch.randn_like(mean)
         divergence = (mean.square() + log_variance.exp() - 1 - log_variance).sum() / (2 * len(batch))
-        return settings.loss_factor * networks[1].reconstruction_loss(data[batch], conditions[batch], latent) + divergence
+        return (
+            settings.loss_factor * networks[1].reconstruction_loss(data[batch], conditions[batch], latent) + divergence
+        )
 
     def held_out_loss(networks: nn.Module) -> Tensor:
         with seeded(0):

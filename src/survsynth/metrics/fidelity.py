@@ -1,7 +1,6 @@
 """How alike two tables are. Matrices are (rows, terms), scaled by the caller."""
 
 import numpy as np
-import ot
 from scipy.spatial.distance import jensenshannon
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import pairwise_distances_chunked, roc_auc_score
@@ -24,6 +23,8 @@ def jensen_shannon(real: Array, synthetic: Array, discrete: bool) -> float:
 
 def sliced_wasserstein(real: Array, synthetic: Array, seed: int, projections: int = 100, rows: int = 20_000) -> float:
     """POT's sliced 2-Wasserstein distance (Bonneel et al. 2015), on at most `rows` rows of each."""
+    import ot  # Slow to import, and only this needs it.
+
     rng = np.random.default_rng(seed)
     real, synthetic = (table[at_most(len(table), rows, rng)] for table in (real, synthetic))
     return float(ot.sliced_wasserstein_distance(real, synthetic, n_projections=projections, seed=seed))

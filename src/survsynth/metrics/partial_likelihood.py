@@ -45,7 +45,7 @@ class PartialLikelihood:
     def score(self, coefficients: Array) -> Array:
         return self.case_x - self._expected(coefficients)[0] @ self.x
 
-    def fit(self, ridge: float = 1e-6, start: Array | None = None) -> Estimate:
+    def fit(self, ridge: float = 1e-6, start: Array | None = None, tolerance: float = 1e-11) -> Estimate:
         """Newton's method, halving a step that overshoots. The least ridge settles collinear terms."""
         if not len(self.times):
             raise FitError("there are no events")
@@ -55,7 +55,7 @@ class PartialLikelihood:
             information = self._information(coefficients) + ridge * np.eye(len(coefficients))
             gradient = self.score(coefficients) - ridge * coefficients
             step = np.linalg.solve(information, gradient)
-            if gradient @ step < 1e-11:
+            if gradient @ step < tolerance:
                 break
             for _ in range(30):
                 if (reached := self._objective(coefficients + step, ridge)) > current:

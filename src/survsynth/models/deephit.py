@@ -46,7 +46,14 @@ class DeepHit(Predictor):
             self.network.start_from(_marginal_logits(slot[rows], event[rows], self.causes, settings.durations))
             optimiser = settings.adam(self.network.to(device).parameters())
             self.losses = np.array(
-                train(self.network, lambda b: descend(optimiser, loss(self.network, b)), held_out_loss, rows, settings, rng)
+                train(
+                    self.network,
+                    lambda b: descend(optimiser, loss(self.network, b)),
+                    held_out_loss,
+                    rows,
+                    settings,
+                    rng,
+                )
             )
 
     def _incidence(self, x: Array, times: Array) -> Array:

@@ -25,7 +25,9 @@ class SurvivalForest(HazardPredictor):
         slot = np.where(event > 0, np.searchsorted(self.times, time), np.searchsorted(middles, time))
         self.forests = {}
         for cause in self.seen_causes:
-            forest = RandomSurvivalForest(self.settings.trees, max_depth=self.settings.max_depth, random_state=self.seed)
+            forest = RandomSurvivalForest(
+                self.settings.trees, max_depth=self.settings.max_depth, random_state=self.seed
+            )
             forest.fit(self._binned(x), Surv.from_arrays(event == cause, slot))
             reached = np.searchsorted(forest.unique_times_, np.arange(len(self.times)), side="right")
             self.forests[cause] = [

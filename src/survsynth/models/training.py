@@ -51,7 +51,8 @@ class Training(Settings):
         return rows[~held], rows[held]
 
     def adam(self, parameters: Iterable[Tensor], **options: Any) -> torch.optim.Adam:
-        return torch.optim.Adam(parameters, self.learning_rate, weight_decay=self.weight_decay, fused=True, **options)
+        # Added to the gradient, Table 6's decay swamps a Wasserstein loss; decoupled, it does not.
+        return torch.optim.AdamW(parameters, self.learning_rate, weight_decay=self.weight_decay, fused=True, **options)
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: Tensor, keep_graph: bool = False) -> Tensor:
@@ -86,7 +87,9 @@ def train(
     network.train()
     for done in tqdm(range(1, steps + 1), "Training", leave=False, disable=None, delay=1):
         if (done - 1) % epoch == 0:
-            drawn = rng.permutation(rows) if weights is None else rng.choice(rows, epoch * size, p=weights / weights.sum())
+            drawn = (
+                rng.permutation(rows) if weights is None else rng.choice(rows, epoch * size, p=weights / weights.sum())
+            )
             batches = np.resize(drawn, (epoch, size))
         losses.append(float(step(batches[(done - 1) % epoch])))
         if not math.isfinite(losses[-1]):

@@ -28,7 +28,9 @@ class Trees(Stored):
         if held_out is None:
             return cls(xgboost.train(parameters, training, rounds))
         stop = xgboost.callback.EarlyStopping(rounds=patience, min_delta=tolerance)
-        booster = xgboost.train(parameters, training, rounds, evals=[(held_out, "held")], callbacks=[stop], verbose_eval=False)
+        booster = xgboost.train(
+            parameters, training, rounds, evals=[(held_out, "held")], callbacks=[stop], verbose_eval=False
+        )
         return cls(booster[: booster.best_iteration + 1])
 
     def __call__(self, x: Array, offset: Array | None = None) -> Array:

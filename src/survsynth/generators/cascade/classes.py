@@ -37,7 +37,9 @@ class ClassStep(Stored):
         if len(shares) <= _MOST_BOOSTED:
             relevance = np.abs(x.T @ (indicators - shares)).sum(axis=1)
             parameters = {"objective": "multi:softprob", "num_class": len(shares), "min_child_weight": 3}
-            self.correction = Correction.grow(x, classes, self._linear(x), held_fifth(len(x), rng), relevance, parameters)
+            self.correction = Correction.grow(
+                x, classes, self._linear(x), held_fifth(len(x), rng), relevance, parameters
+            )
 
     def draw(self, x: Array, rng: np.random.Generator) -> Array:
         logits = self.correction(x, self._linear(x)) if self.correction else self._linear(x)

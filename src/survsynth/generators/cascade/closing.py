@@ -12,10 +12,19 @@ from survsynth.generators.base import Values
 
 
 class Closing(Stored):
-    """A line that no real row's time passes."""
+    """A line that no real row's time passes, and the rate of censoring at each distance from it."""
 
-    def __init__(self, name: str, intercept: float, slope: float) -> None:
+    def __init__(self, name: str, intercept: float, slope: float, cohort: Cohort) -> None:
         self.name, self.intercept, self.slope = name, intercept, slope
+        known = ~np.isnan(cohort.values[name])
+        limits, censored = self.limits(cohort.values)[known], cohort.event[known] == 0
+        slack = np.maximum(limits - cohort.time[known], 0)
+        bands = int(np.clip(censored.sum() // 40, 2, 30))
+        self.cuts = np.unique(np.quantile(slack[censored], np.arange(1, bands) / bands))
+        edges = np.r_[0, self.cuts, np.inf]
+        exposure = np.diff(np.clip(edges, slack[:, None], np.maximum(limits, slack)[:, None]), axis=1).sum(axis=0)
+        counts = np.bincount(np.searchsorted(self.cuts, slack[censored]), minlength=len(exposure))
+        self.rates = (counts + 0.5) / (exposure + 1e-6 * exposure.sum())
 
     @classmethod
     def find(cls, cohort: Cohort) -> Self | None:
@@ -29,10 +38,14 @@ class Closing(Stored):
         longest, middle = np.zeros(len(entries)), entries[entry].mean()
         np.maximum.at(longest, entry, cohort.time[present])
         line = linprog([1, 0], -np.c_[np.ones(len(entries)), entries - middle], -longest, bounds=(None, None))
-        return cls(name, line.x[0] - line.x[1] * middle, line.x[1]) if line.success else None
+        return cls(name, line.x[0] - line.x[1] * middle, line.x[1], cohort) if line.success else None
 
     def limits(self, values: Values) -> Array:
         return np.nan_to_num(self.intercept + self.slope * values[self.name], nan=np.inf)
+
+    def rate(self, slack: Array) -> Array:
+        """A row at or past its limit goes first."""
+        return np.where(slack <= 0, 1e6 * self.rates.max(), self.rates[np.searchsorted(self.cuts, slack)])
 
 
 def _correlation(values: Array, time: Array, rows: Array) -> float:

@@ -28,7 +28,9 @@ class ColumnModel(Stored):
         self.rare = (distinct[~own], counts[~own]) if self.discrete else None
         present = values[~np.isnan(values)]
         self.scale = Quantiles(present) if column.kind != "category" and len(np.unique(present)) > 2 else None
-        self.margin = Quantiles(values[self.state(values) == len(self.states)]) if self.others and not self.discrete else None
+        self.margin = (
+            Quantiles(values[self.state(values) == len(self.states)]) if self.others and not self.discrete else None
+        )
         self.shares = np.bincount(self.state(values)) / len(values)
         # An ordered column speaks through its score; of two states, one says it all.
         flagged = np.isnan(self.states) if self.scale and self.discrete else np.ones(len(self.states), dtype=bool)
@@ -44,7 +46,9 @@ class ColumnModel(Stored):
         """What later steps see of this column, centred on the training rows."""
         shares = self.shares[self.flags]
         # Flags are scaled up only so far, so that a rare level's effect is shrunk more.
-        flags = ((self.state(values)[:, None] == self.flags) - shares) / np.sqrt(np.maximum(shares * (1 - shares), 0.05))
+        flags = ((self.state(values)[:, None] == self.flags) - shares) / np.sqrt(
+            np.maximum(shares * (1 - shares), 0.05)
+        )
         return np.c_[flags, self._scores(values) - self.centre] if self.scale else flags
 
     def learn(self, path: RidgePath, terms: int, values: Array, rng: np.random.Generator) -> None:
@@ -70,7 +74,9 @@ class ColumnModel(Stored):
 
 class Covariates(Stored):
     def __init__(self, cohort: Cohort, rng: np.random.Generator) -> None:
-        self.columns = _ordered([ColumnModel(c, cohort.values[c.name]) for c in cohort.dictionary.covariates], cohort.values)
+        self.columns = _ordered(
+            [ColumnModel(c, cohort.values[c.name]) for c in cohort.dictionary.covariates], cohort.values
+        )
         blocks = [model.terms(cohort.values[model.column.name]) for model in self.columns]
         self.starts = np.cumsum([0, *(block.shape[1] for block in blocks)])
         path = RidgePath(np.asfortranarray(np.column_stack([np.empty((len(cohort), 0)), *blocks])))
@@ -108,12 +114,6 @@ def _own_state(counts: Array, discrete: bool, gap: Array) -> Array:
 
 def _ordered(models: list[ColumnModel], values: Values) -> list[ColumnModel]:
     """Discrete columns first, but for a banding of a number, which can only be exact if it follows that number."""
-    import os
-    mode = os.environ.get("ORD", "d")
-    if mode == "u":
-        return models
-    if mode == "n":
-        return sorted(models, key=lambda m: m.discrete)
     numbers = [model.column.name for model in models if not model.discrete][:100]
 
     def is_banding(model: ColumnModel) -> bool:

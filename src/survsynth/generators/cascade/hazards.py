@@ -30,9 +30,13 @@ class Hazard(Stored):
         linear = x @ self.coefficients
         if not self.correction:
             return np.broadcast_to(linear, (len(self.cuts) + 1, len(x)))
-        return np.array([self.correction(np.c_[x, np.full(len(x), epoch)], linear) for epoch in range(len(self.cuts) + 1)])
+        return np.array(
+            [self.correction(np.c_[x, np.full(len(x), epoch)], linear) for epoch in range(len(self.cuts) + 1)]
+        )
 
-    def _grow(self, x: Array, time: Array, struck: Array, estimate: Estimate, rng: np.random.Generator) -> Correction | None:
+    def _grow(
+        self, x: Array, time: Array, struck: Array, estimate: Estimate, rng: np.random.Generator
+    ) -> Correction | None:
         """Poisson regression of each patient's events in each epoch, against what the Cox model expects."""
         reached = estimate.baseline.at(np.minimum(time[:, None], np.r_[self.cuts, np.inf]))
         expected = np.diff(reached, prepend=0) * relative_risk(x @ self.coefficients)[:, None]
@@ -49,7 +53,9 @@ def _most_evident(likelihood: PartialLikelihood) -> Estimate:
     best, best_evidence = None, -np.inf
     for ridge in (10_000, 1_500, 250, 40, RIDGE):
         estimate = likelihood.fit(ridge, best.coefficients if best else None)
-        complexity = ridge * estimate.coefficients @ estimate.coefficients + np.linalg.slogdet(estimate.information / ridge)[1]
+        complexity = (
+            ridge * estimate.coefficients @ estimate.coefficients + np.linalg.slogdet(estimate.information / ridge)[1]
+        )
         if (evidence := estimate.log_likelihood - complexity / 2) <= best_evidence:
             break
         best, best_evidence = estimate, evidence

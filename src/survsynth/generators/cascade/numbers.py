@@ -22,15 +22,17 @@ class NumberStep(Stored):
             after = scores - self.correction(x, scores - residuals)
             gain_seen, gain_unseen = (after[part].std() / (residuals[part].std() + 1e-12) for part in (~held, held))
             residuals = after * np.where(held, 1, max(1, gain_unseen / (gain_seen + 1e-12)))
-        self.spread = LocalQuantiles(scores - residuals, residuals, heaps=False, least=150)
+        self.spread = LocalQuantiles(self._centre(x), residuals, heaps=False, least=150)
         self.explains = bool(self.correction or self.slopes.any())
 
     def draw(self, x: Array, rng: np.random.Generator) -> Array:
         """Each row's place in the column's distribution. The places are spread evenly, so the margin is the real one."""
-        centre = x @ self.slopes + self.intercept
-        if self.correction:
-            centre = self.correction(x, centre)
+        centre = self._centre(x)
         latent = centre + self.spread.draw(centre, rng) if self.explains else rng.random(len(x))
         places = np.empty(len(x))
         places[np.argsort(latent)] = even_shares(len(x), rng)
         return places
+
+    def _centre(self, x: Array) -> Array:
+        linear = x @ self.slopes + self.intercept
+        return self.correction(x, linear) if self.correction else linear

@@ -18,7 +18,7 @@ from survsynth.metrics.hazard_ratios import RIDGE
 from survsynth.metrics.partial_likelihood import PartialLikelihood, relative_risk
 
 _INTERVALS = 40
-_STEERING_ROUNDS = 4
+_STEERING_ROUNDS = 6
 
 
 class Outcome(Stored):
@@ -28,39 +28,44 @@ class Outcome(Stored):
         # Censoring comes last, because at a tie events leave first.
         codes = [int(code) for code in np.roll(np.arange(len(self.counts)), -1) if self.counts[code]]
         self.times = {code: Quantiles(cohort.time[cohort.event == code]) for code in codes}
-        self.hazards = {code: Hazard(x, cohort.time, cohort.event == code, rng) for code in codes}
         self.closing = Closing.find(cohort)
+        # Where the study's end explains censoring, it takes the place of a hazard model.
+        self.hazards = {
+            code: Hazard(x, cohort.time, cohort.event == code, rng) for code in codes if code or not self.closing
+        }
 
     def draw(self, values: Values, rows: int, noise: float, rng: np.random.Generator) -> tuple[Array, Array]:
         """`noise` is the spread left in the Cox coefficients, as a share of a bootstrap's."""
         x, counts = self.design(values or {"": np.zeros(rows)}), apportion(self.counts, rows, rng)
-        times = {code: self.time_column.conform(curve(even_shares(counts[code], rng))) for code, curve in self.times.items()}
+        times = {
+            code: self.time_column.conform(curve(even_shares(counts[code], rng))) for code, curve in self.times.items()
+        }
         limits = self.closing.limits(values) if self.closing else np.full(rows, np.inf)
         log_risks = {code: hazard.log_risks(x) for code, hazard in self.hazards.items()}
         clocks = {code: rng.exponential(size=rows) for code in times}
         scale = self.counts.sum() / rows
-        steered = {code: h for code, h in self.hazards.items() if code and h.covariance_root is not None and counts[code]}
+        steered = {
+            code: h for code, h in self.hazards.items() if code and h.covariance_root is not None and counts[code]
+        }
         targets = {
-            code: h.coefficients + noise * np.sqrt(scale) * h.covariance_root @ rng.normal(size=x.shape[1])
+            code: h.coefficients + noise * np.sqrt(scale) * h.covariance_root @ _on_sphere(x.shape[1], rng)
             for code, h in steered.items()
         }
-        pushes = {code: np.zeros(rows) for code in times}
+        pushes = {code: np.zeros(rows) for code in log_risks}
         # Newton's method on the dealt outcomes. The clocks stay fixed, so each round only corrects the last.
         best, least_miss = None, np.inf
         for _ in range(_STEERING_ROUNDS):
-            risks = {code: relative_risk(log_risks[code] + pushes[code]) for code in times}
+            risks = {code: relative_risk(log_risks[code] + pushes[code]) for code in log_risks}
             time, event = self._deal(times, risks, clocks, limits)
             miss = 0.0
-            for code, hazard in steered.items():
-                root = hazard.covariance_root
-                assert root is not None
-                gradient = PartialLikelihood(x, time, event, code).score(targets[code]) * scale - RIDGE * targets[code]
-                errors = root.T @ gradient  # In standard errors.
-                pushes[code] -= np.clip(x @ (root @ errors), -2, 2)
-                miss += np.mean(errors**2)
+            for code, target in targets.items():
+                found = PartialLikelihood(x, time, event, code).fit(RIDGE / scale, target, tolerance=0.01 * len(target))
+                error = found.coefficients - target
+                pushes[code] -= np.clip(x @ error, -2, 2)
+                miss += np.mean((error / found.standard_errors) ** 2)
             if miss < least_miss:
                 best, least_miss = (time, event), miss
-            if miss <= 0.02 * len(steered):
+            if miss <= 0.03 * len(targets):
                 break
         assert best
         return best
@@ -72,20 +77,31 @@ class Outcome(Stored):
         rows, clocks = len(limits), {code: clock.copy() for code, clock in clocks.items()}
         time, event, at_risk = np.empty(rows), np.empty(rows, dtype=int), np.arange(rows)
         shares = np.linspace(0, 1, _INTERVALS + 1)[1:]
-        edges = np.unique(np.concatenate([np.quantile(t, shares[1::2], method="lower") for t in times.values() if len(t)]))
+        edges = np.unique(
+            np.concatenate([np.quantile(t, shares[1::2], method="lower") for t in times.values() if len(t)])
+        )
         for start, end in zip(np.r_[-np.inf, edges], edges, strict=False):
             for code, pool in times.items():
                 due = pool[np.searchsorted(pool, start, "right") : np.searchsorted(pool, end, "right")]
                 if not len(due):
                     continue
-                risk = risks[code][np.searchsorted(self.hazards[code].cuts, due[len(due) // 2])][at_risk]
+                if self.closing and not code:
+                    risk = self.closing.rate(limits[at_risk] - due[len(due) // 2])
+                else:
+                    risk = risks[code][np.searchsorted(self.hazards[code].cuts, due[len(due) // 2])][at_risk]
                 wait = clocks[code][at_risk] / risk
-                # Rows whose follow-up closes in this interval must be censored in it.
-                urgency = np.where(limits[at_risk] <= end, -1 / (1 + limits[at_risk].clip(0)), wait) if code == 0 and self.closing else wait
-                chosen = np.argpartition(urgency, len(due) - 1)[: len(due)]
-                chosen = chosen[np.argsort(urgency[chosen], kind="stable")]
-                clocks[code][at_risk] -= max(urgency[chosen[-1]], 0) * risk
+                chosen = np.argpartition(wait, len(due) - 1)[: len(due)]
+                chosen = chosen[np.argsort(wait[chosen], kind="stable")]
+                clocks[code][at_risk] -= wait[chosen[-1]] * risk
                 time[at_risk[chosen]], event[at_risk[chosen]] = due, code
                 at_risk = np.delete(at_risk, chosen)
         step = self.time_column.step or 1e-12
-        return np.minimum(time, np.floor(limits.clip(self.time_column.low, self.time_column.high) / step + 1e-6) * step), event
+        return np.minimum(
+            time, np.floor(limits.clip(self.time_column.low, self.time_column.high) / step + 1e-6) * step
+        ), event
+
+
+def _on_sphere(size: int, rng: np.random.Generator) -> Array:
+    """Noise of unit variance whose total size is never unlucky."""
+    normal = rng.normal(size=size)
+    return normal / np.sqrt(np.mean(normal**2))

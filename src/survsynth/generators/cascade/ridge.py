@@ -35,7 +35,9 @@ class RidgePath:
             fit = RidgePath(x - x.mean(axis=0)).fit(terms, targets, rows[rows])
             return fit._replace(intercept=fit.intercept - x.mean(axis=0) @ fit.slopes)
         centred = targets - targets.mean(axis=0)
-        best = RidgeFit(np.inf, np.zeros((terms, targets.shape[1])), targets.mean(axis=0), centred / (1 - 1 / (len(rows) + 1)))
+        best = RidgeFit(
+            np.inf, np.zeros((terms, targets.shape[1])), targets.mean(axis=0), centred / (1 - 1 / (len(rows) + 1))
+        )
         for penalty, root, basis in zip(self.penalties, self.roots, self.bases, strict=True):
             leading = basis[:terms]
             loadings, leverage = leading @ centred, np.einsum("ij,ij->j", leading, leading) + 1 / len(rows)

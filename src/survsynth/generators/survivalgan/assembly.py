@@ -1,5 +1,6 @@
 """SurvivalGAN's parts put together. Every ablation and variant is a choice of options here."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -9,12 +10,14 @@ from survsynth.estimator import Spec
 from survsynth.generators.base import Generator, Values
 from survsynth.generators.survivalgan.conditional import Conditioning
 from survsynth.generators.survivalgan.timing import TimeRegressor, Timing
+from survsynth.models.registry import predictor_spec
 
 _COVARIATE_MODELS = {
     "gan": "survsynth.generators.survivalgan.networks:ConditionalGAN",
     "vae": "survsynth.generators.survivalgan.networks:ConditionalVAE",
     "gmm": "survsynth.generators.survivalgan.mixture:ConditionalMixture",
 }
+_DATE = "survsynth.models.date:DATETimes"
 
 
 class SurvivalGAN(Generator):
@@ -33,12 +36,21 @@ class SurvivalGAN(Generator):
         covariates = _COVARIATE_MODELS[settings.covariates]
         specs = {"covariates": Spec.of(covariates, conditioning | settings.covariate_options, "covariate_options")}
         if settings.time_model == "date":
-            specs["time"] = Spec.of("survsynth.models.date:DATETimes", settings.date_options, "date_options")
+            specs["time"] = Spec.of(_DATE, settings.date_options, "date_options")
         else:
             specs["time"] = Spec.of(TimeRegressor, settings.model_dump(include=set(Timing.model_fields)), "time")
         if settings.censoring_network:
             specs["event"] = Spec.of("survsynth.generators.survivalgan.censoring:CensoringNetwork", {}, "")
         return specs
+
+    @classmethod
+    def with_training(cls, options: dict[str, Any], training: Mapping[str, Any]) -> dict[str, Any]:
+        kinds = {
+            "covariate_options": _COVARIATE_MODELS[options["covariates"]],
+            "survival_options": predictor_spec(options["survival"]).path,
+            "date_options": _DATE,
+        }
+        return options | {key: Spec(path, {}).kind.with_training(options[key], training) for key, path in kinds.items()}
 
     @property
     def patient_data(self) -> str | None:

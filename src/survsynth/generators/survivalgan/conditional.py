@@ -41,7 +41,9 @@ class CovariateModel(Estimator):
         everything = list(range(len(dictionary.columns)))
         self.given = sorted({*named, *{"all": everything, "outcome": [time, event], "none": []}[settings.condition]})
         self.made = [place for place in everything if place not in (*self.given, time)]
-        self.made_scalars = np.array([place != time for place in everything if self.encoder.columns[place].continuous], bool)
+        self.made_scalars = np.array(
+            [place != time for place in everything if self.encoder.columns[place].continuous], bool
+        )
         self.conditions, self.frequencies = np.unique(classes[:, self.given], axis=0, return_counts=True)
         cells = {"event-and-time": [time, event], "event": [event], "none": []}[settings.sampling]
         if self.made or self.made_scalars.any():

@@ -33,15 +33,11 @@ class DeepProcess(Network):
     def representation(self, x: Tensor, normal: Tensor) -> Tensor:
         return x if self.first is None or self.log_noise is None else self.first.draw(x, normal, self.log_noise.exp())
 
-    def forward(self, x: Tensor, basis: Tensor, struck: Tensor, rows: int, weights: tuple[float, float]) -> Tensor:
-        """The negative evidence lower bound for each of `rows` training rows, estimated on a batch.
-
-        `weights` scales each layer's divergence from its prior.
-        """
+    def forward(self, x: Tensor, basis: Tensor, struck: Tensor, rows: int, prior_weight: float) -> Tensor:
+        """The negative evidence lower bound for each of `rows` training rows, estimated on a batch."""
         hidden = self.representation(x, torch.randn(2, len(x), self.hidden, dtype=x.dtype, device=x.device))
-        penalty = weights[1] * self.last.divergence() + self.likelihood.roughness()
-        if self.first:
-            penalty = penalty + weights[0] * self.first.divergence()
+        divergence = sum(layer.divergence() for layer in (self.first, self.last) if layer)
+        penalty = prior_weight * divergence + self.likelihood.roughness()
         return penalty / rows - self.likelihood(*self.last(hidden), basis, struck).mean()
 
 
@@ -51,8 +47,6 @@ class DMGP(HazardPredictor):
         inducing: PositiveInt = 16
         # At full weight from the first step, the prior flattens the hidden layer before it has found a bend.
         warm_up: float = Field(0.7, gt=0, le=1)  # The share of training over which the prior's weight rises.
-        first_prior_weight: PositiveFloat = 0.5
-        w2: float = 1
         warp_pieces: PositiveInt = 6  # 1 gives Gaussian noise on log time.
         draws: PositiveInt = 64
         batch_size: int = Field(512, ge=2)
@@ -93,7 +87,9 @@ class DMGP(HazardPredictor):
     def relevance(self) -> pd.DataFrame:
         """Each covariate's share of the mean squared slope of each cause's latent function."""
         owners = pd.Index([name for name, _, _ in self.design.terms], name="covariate")
-        shares = pd.DataFrame(self.squared_slopes, owners, list(self.dictionary.causes)).groupby(level=0, sort=False).sum()
+        shares = (
+            pd.DataFrame(self.squared_slopes, owners, list(self.dictionary.causes)).groupby(level=0, sort=False).sum()
+        )
         return shares / shares.sum()
 
     def _learn(self, x: Array, time: Array, event: Array) -> None:
@@ -104,6 +100,7 @@ class DMGP(HazardPredictor):
         # A value far outside the training rows would otherwise ride the linear mean to a certain outcome.
         self.limits = np.quantile(x, [0, 1], axis=0)
         log_time, struck = self._log_time(time), event[:, None] == np.arange(1, self.causes + 1)
+        self.events = np.maximum(struck.sum(axis=0), 1)
         knots = np.unique(np.quantile(log_time[event > 0], np.linspace(0, 1, settings.warp_pieces + 1)[1:-1]))
         with seeded(self.seed):
             self.network = network = DeepProcess(x.shape[1], settings.hidden, self.causes, settings.inducing, knots)
@@ -117,9 +114,8 @@ class DMGP(HazardPredictor):
 
             def step(batch: Array) -> Tensor:
                 rows = torch.from_numpy(batch)
-                risen = min(1, decay.last_epoch / (settings.warm_up * steps))
-                weights = (risen * settings.first_prior_weight, risen*settings.w2)
-                loss = descend(optimiser, network(*(part[rows] for part in data), len(x), weights))
+                prior_weight = min(1, decay.last_epoch / (settings.warm_up * steps))
+                loss = descend(optimiser, network(*(part[rows] for part in data), len(x), prior_weight))
                 decay.step()
                 return loss
 
@@ -141,7 +137,7 @@ class DMGP(HazardPredictor):
                 _start_layer(network.first, points, leading, np.sqrt(x.shape[1]), 0.1)
                 on_hidden = np.linalg.lstsq(x @ leading, x @ linear, rcond=1e-3)[0]
                 _start_layer(network.last, 1.5 * points @ leading, on_hidden, 2.0, 0.7)
-                network.last.regress(torch.tensor(x @ leading), torch.tensor(targets-targets.mean(0)))
+                network.last.regress(torch.tensor(x @ leading), torch.tensor(targets - targets.mean(0)))
             else:
                 _start_layer(network.last, points, linear, np.sqrt(x.shape[1]), 0.5)
 
@@ -161,17 +157,26 @@ class DMGP(HazardPredictor):
 
     def _latent(self, x: Array, normal: Array) -> Array:
         """Draws of f_T, of shape (draws, rows, causes), from standard normals of shape (draws, rows or 1, many)."""
-        first, last = (torch.tensor(np.stack(np.split(part, 2, -1))) for part in np.split(normal, [2 * self.network.hidden], -1))
+        first, last = (
+            torch.tensor(np.stack(np.split(part, 2, -1))) for part in np.split(normal, [2 * self.network.hidden], -1)
+        )
         with torch.no_grad():
             hidden = self.network.representation(torch.tensor(np.clip(x, *self.limits)), first)
             return self.network.last.draw(hidden, last).numpy()
 
     def _incidence_draws(self, x: Array, times: Array) -> Array:
         # Every row gets the same evenly spread draws, so its curves do not depend on the rows beside it.
-        cube = qmc.LatinHypercube(2 * (self.network.hidden + self.causes), scramble=False, rng=self.seed)
-        latent = self._latent(x, ndtri(cube.random(self.settings.draws))[:, None])
+        cube = qmc.LatinHypercube(2 * self.network.hidden + 4 * self.causes, scramble=False, rng=self.seed)
+        shift, stretch, normal = np.split(
+            ndtri(cube.random(self.settings.draws))[:, None], [self.causes, 2 * self.causes], -1
+        )
         knots = self._knots(times)
-        hazards = -log_ndtr(latent[..., None] - self._warped(self._log_time(knots)).T)
+        margin = self._latent(x, normal)[..., None] - self._warped(self._log_time(knots)).T
+        # The warp is a point estimate. Its level and scale get the sampling error of a normal mean and spread.
+        margin = (
+            margin * np.exp(stretch / np.sqrt(2 * self.events))[..., None] + (shift / np.sqrt(self.events))[..., None]
+        )
+        hazards = -log_ndtr(margin)
         hazards[:, :, ~np.isin(np.arange(1, self.causes + 1), self.seen_causes)] = 0
         return incidence_from_hazards(hazards)[..., np.searchsorted(knots, times)]
 

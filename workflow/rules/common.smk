@@ -1,0 +1,58 @@
+import json
+import os
+import sys
+
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+
+from survsynth.core.errors import InputError
+from survsynth.pipeline.outputs import Outputs
+from survsynth.pipeline.plan import Plan
+from survsynth.pipeline.sources import sources
+
+try:
+    PLAN = Plan(config)
+except InputError as error:
+    raise WorkflowError(str(error)) from None
+OUTPUTS, CONFIG, RESULTS = Outputs(PLAN), PLAN.config, PLAN.results
+ROOT = Path(workflow.basedir)
+ENVIRONMENT = str(ROOT / "envs" / "conda.yaml")
+COHORT = RESULTS + "/cohorts/{dataset}.npz"
+TABLES = OUTPUTS.tables | OUTPUTS.reference
+FIRST_RUN = PLAN.batches()[0]
+GPUS = int(CONFIG.training.get("device") == "cuda")
+
+
+wildcard_constraints:
+    dataset=r"[\w-]+",
+    method=r"[\w-]+",
+    model=r"[\w-]+",
+    name=r"[\w-]+",
+    runs=r"[\d.-]+",
+
+
+def code(script, modules=lambda wildcards: ()):
+    """The library files that a script runs, with those of the estimators that its settings name."""
+    return lambda wildcards: sources(ROOT / "workflow" / "scripts" / script, modules(wildcards))
+
+
+def cohort_megabytes(input):
+    return os.path.getsize(input.cohort) / 1e6 if os.path.exists(input.cohort) else 1
+
+
+def memory(wildcards, input, attempt):
+    return int(attempt * (1500 + 600 * cohort_megabytes(input)))
+
+
+def minutes(wildcards, input, attempt):
+    runs = wildcards.get("runs", "").count("-") + 1
+    return int(attempt * runs * (20 + 60 * cohort_megabytes(input)))
+
+
+def gpus_for(specs):
+    return GPUS * any('"device": "cuda"' in json.dumps([spec, spec.parts]) for spec in specs)
+
+
+def maker_module(output):
+    return "survsynth.reporting." + output.maker.partition(":")[0]

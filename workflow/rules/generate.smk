@@ -1,0 +1,63 @@
+rule prepare:
+    input:
+        files=lambda w: PLAN.cohort_files(w.dataset),
+        code=code("prepare.py"),
+    output:
+        COHORT,
+    log:
+        RESULTS + "/logs/prepare/{dataset}.log",
+    params:
+        settings=lambda w: PLAN.cohort_settings(w.dataset),
+    threads: 1
+    resources:
+        mem_mb=lambda w, input: int(1500 + 30 * input.size_mb),
+        runtime=15,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/prepare.py"
+
+
+rule fit:
+    input:
+        cohort=COHORT,
+        parts=lambda w: PLAN.part_files(w.dataset, PLAN.trained[w.name], w.runs),
+        code=code("fit.py", lambda w: PLAN.trained[w.name].modules),
+    output:
+        RESULTS + "/models/{dataset}/{name}/{runs}.npz",
+    log:
+        RESULTS + "/logs/fit/{dataset}/{name}/{runs}.log",
+    params:
+        spec=lambda w: list(PLAN.trained[w.name]),
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+        gpu=lambda w: gpus_for([PLAN.trained[w.name]]),
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/fit.py"
+
+
+rule sample:
+    input:
+        cohort=COHORT,
+        models=lambda w: PLAN.generator_files(w.dataset, w.method, w.runs),
+        code=code("sample.py", lambda w: PLAN.generators[w.method].modules),
+    output:
+        RESULTS + "/samples/{dataset}/{method}/{runs}.npz",
+    log:
+        RESULTS + "/logs/sample/{dataset}/{method}/{runs}.log",
+    wildcard_constraints:
+        method=r"(?!synthcity-)[\w-]+",
+    params:
+        spec=lambda w: list(PLAN.generators[w.method]),
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/sample.py"

@@ -1,0 +1,59 @@
+rule simulate:
+    input:
+        code=code("simulate.py", lambda w: PLAN.model_modules([w.model])),
+    output:
+        RESULTS + "/simulations/{name}/{model}/{runs}.csv",
+    log:
+        RESULTS + "/logs/simulate/{name}/{model}/{runs}.log",
+    params:
+        models=lambda w: PLAN.model_specs([w.model]),
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=30,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/simulate.py"
+
+
+rule cross_validate:
+    input:
+        cohort=COHORT,
+        code=code("cross_validate.py", lambda w: PLAN.model_modules([w.model])),
+    output:
+        RESULTS + "/validation/{dataset}/{model}.csv",
+    log:
+        RESULTS + "/logs/cross_validate/{dataset}/{model}.log",
+    params:
+        spec=lambda w: list(PLAN.models[w.model]),
+        folds=CONFIG.prediction.folds,
+        seed=CONFIG.seeds[0],
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+        gpu=lambda w: gpus_for([PLAN.models[w.model]]),
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/cross_validate.py"
+
+
+rule follow_patient:
+    input:
+        code=code("follow_patient.py", lambda w: PLAN.model_modules(["dmgp"])),
+    output:
+        RESULTS + "/patient/curves.csv",
+    log:
+        RESULTS + "/logs/follow_patient.log",
+    params:
+        spec=lambda w: list(PLAN.models["dmgp"]),
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=15,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/follow_patient.py"

@@ -1,0 +1,95 @@
+rule tabulate:
+    input:
+        rows=lambda w: TABLES[w.name].inputs,
+        code=code("tabulate_rows.py", lambda w: [maker_module(TABLES[w.name])]),
+    output:
+        csv=report(RESULTS + "/tables/{name}.csv", caption="../report/caption.rst", category="Tables", labels={"name": "{name}"}),
+        md=RESULTS + "/tables/{name}.md",
+        tex=RESULTS + "/tables/{name}.tex",
+    log:
+        RESULTS + "/logs/tabulate_rows/{name}.log",
+    params:
+        maker=lambda w: TABLES[w.name].maker,
+        caption=lambda w: TABLES[w.name].caption,
+        options=lambda w: TABLES[w.name].options,
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=15,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/tabulate_rows.py"
+
+
+rule plot:
+    input:
+        rows=lambda w: OUTPUTS.figures[w.name].inputs,
+        code=code("plot.py", lambda w: [maker_module(OUTPUTS.figures[w.name])]),
+    output:
+        png=report(RESULTS + "/figures/{name}.png", caption="../report/caption.rst", category="Figures", labels={"name": "{name}"}),
+        pdf=RESULTS + "/figures/{name}.pdf",
+    log:
+        RESULTS + "/logs/plot/{name}.log",
+    params:
+        maker=lambda w: OUTPUTS.figures[w.name].maker,
+        caption=lambda w: OUTPUTS.figures[w.name].caption,
+        options=lambda w: OUTPUTS.figures[w.name].options,
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=15,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/plot.py"
+
+
+rule record_settings:
+    input:
+        code=code("record_settings.py"),
+    output:
+        RESULTS + "/settings.json",
+    log:
+        RESULTS + "/logs/record_settings.log",
+    params:
+        config=CONFIG.model_dump(mode="json"),
+        estimators={key: list(spec) for key, spec in (PLAN.trained | PLAN.models).items()},
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=15,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/record_settings.py"
+
+
+rule tables:
+    input:
+        OUTPUTS.files("tables", OUTPUTS.tables, ["csv", "md", "tex"]),
+
+
+rule figures:
+    input:
+        OUTPUTS.files("figures", OUTPUTS.figures, ["png", "pdf"]),
+
+
+rule publish:
+    input:
+        files=OUTPUTS.files("tables", OUTPUTS.tables, ["csv", "md"]) + OUTPUTS.files("figures", OUTPUTS.figures, ["png"]),
+        code=code("publish.py"),
+    output:
+        touch(RESULTS + "/logs/published"),
+    log:
+        RESULTS + "/logs/publish.log",
+    params:
+        config=CONFIG.model_dump(mode="json"),
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=15,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/publish.py"

@@ -1,0 +1,48 @@
+rule synthcity_environment:
+    input:
+        ROOT / "envs" / "synthcity.txt",
+    output:
+        touch(RESULTS + "/synthcity/ready"),
+    log:
+        RESULTS + "/logs/synthcity_environment.log",
+    params:
+        python=sys.executable,
+        folder=subpath(output[0], parent=True),
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    conda:
+        ENVIRONMENT
+    shell:
+        "({params.python:q} -m venv {params.folder:q} && {params.folder:q}/bin/python -m pip install -r {input:q}) >{log:q} 2>&1"
+
+
+rule sample_synthcity:
+    input:
+        cohort=COHORT,
+        ready=rules.synthcity_environment.output[0],
+        script=ROOT / "workflow" / "scripts" / "synthcity_sample.py",
+        code=code("sample_synthcity.py"),
+    output:
+        RESULTS + "/samples/{dataset}/{method}/{runs}.npz",
+    log:
+        RESULTS + "/logs/sample/{dataset}/{method}/{runs}.log",
+    wildcard_constraints:
+        method=r"synthcity-[\w-]+",
+    params:
+        options=lambda w: PLAN.methods.definition(w.method).options,
+        plugin=lambda w: PLAN.methods.definition(w.method).generator.removeprefix("synthcity-"),
+    threads: 1
+    resources:
+        mem_mb=6000,
+        runtime=240,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/sample_synthcity.py"
+
+
+rule reference:
+    input:
+        OUTPUTS.files("tables", OUTPUTS.reference, ["csv", "md", "tex"]),

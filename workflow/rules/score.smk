@@ -1,0 +1,103 @@
+rule score:
+    input:
+        cohort=COHORT,
+        sample=lambda w: [] if w.method == "real" else f"{RESULTS}/samples/{w.dataset}/{w.method}/{w.runs}.npz",
+        code=code("score.py", lambda w: PLAN.model_modules(PLAN.downstream(w.dataset))),
+    output:
+        RESULTS + "/scores/{dataset}/{method}/{runs}.csv",
+    log:
+        RESULTS + "/logs/score/{dataset}/{method}/{runs}.log",
+    params:
+        models=lambda w: PLAN.model_specs(PLAN.downstream(w.dataset)),
+        on_training=lambda w: PLAN.scored_on_training(w.method),
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+        gpu=lambda w: gpus_for(PLAN.models[name] for name in PLAN.downstream(w.dataset)),
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/score.py"
+
+
+rule profile:
+    input:
+        cohort=COHORT,
+        network=lambda w: PLAN.model_file(w.dataset, PLAN.censoring_network, w.runs),
+        code=code("profile_cohort.py", lambda w: PLAN.censoring_network.modules),
+    output:
+        RESULTS + "/profiles/{dataset}/{runs}.csv",
+    log:
+        RESULTS + "/logs/profile/{dataset}/{runs}.log",
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/profile_cohort.py"
+
+
+rule view:
+    input:
+        cohort=COHORT,
+        samples=lambda w: [f"{RESULTS}/samples/{w.dataset}/{name}/{FIRST_RUN}.npz" for name in OUTPUTS.viewed_methods(w.dataset)],
+        code=code("view.py"),
+    output:
+        RESULTS + "/views/{dataset}.csv",
+    log:
+        RESULTS + "/logs/view/{dataset}.log",
+    params:
+        methods=lambda w: OUTPUTS.viewed_methods(w.dataset),
+        run=FIRST_RUN,
+        map_rows=lambda w: CONFIG.map_rows * (w.dataset in CONFIG.datasets),
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/view.py"
+
+
+rule predict_times:
+    input:
+        cohort=COHORT,
+        code=code("predict_times.py", lambda w: PLAN.model_modules(CONFIG.time_models)),
+    output:
+        RESULTS + "/predicted-times/{dataset}.csv",
+    log:
+        RESULTS + "/logs/predict_times/{dataset}.log",
+    params:
+        models=PLAN.model_specs(CONFIG.time_models),
+        run=FIRST_RUN,
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/predict_times.py"
+
+
+rule infer:
+    input:
+        code=code("infer.py", lambda w: PLAN.generators[w.method].modules),
+    output:
+        RESULTS + "/inference/{method}/{runs}.csv",
+    log:
+        RESULTS + "/logs/infer/{method}/{runs}.log",
+    params:
+        spec=lambda w: list(PLAN.generators[w.method]),
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=60,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/infer.py"

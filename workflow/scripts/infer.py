@@ -1,0 +1,9 @@
+from survsynth.estimator import Spec
+from survsynth.pipeline.job import logged, write_rows
+from survsynth.studies.inference import coverage_rows
+
+with logged(snakemake):
+    repeats = range(*map(int, snakemake.wildcards.runs.split("-")))
+    write_rows(
+        coverage_rows(Spec(*snakemake.params.spec), repeats), snakemake.output[0], method=snakemake.wildcards.method
+    )

@@ -1,0 +1,5 @@
+from survsynth.pipeline.job import logged
+from survsynth.pipeline.publishing import publish
+
+with logged(snakemake):
+    publish(list(snakemake.input.files), snakemake.params.config["results"], snakemake.params.config)

@@ -1,0 +1,11 @@
+from survsynth.estimator import Spec
+from survsynth.pipeline.job import logged, write_rows
+from survsynth.studies.competing import simulation_rows
+
+with logged(snakemake):
+    repeats = range(*map(int, snakemake.wildcards.runs.split("-")))
+    name, model = snakemake.wildcards.name, snakemake.wildcards.model
+    spec = snakemake.params.models.get(model)
+    write_rows(
+        simulation_rows(name, spec and Spec(*spec), repeats), snakemake.output[0], dataset=f"model {name}", method=model
+    )
