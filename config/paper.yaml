@@ -20,7 +20,8 @@ prediction: {repeats: 1000}
 methods:
   survivalgan:
     options:
-      covariate_options: &table-6 {epochs: 1500, max_steps: null, patience: null, batch_size: 500, average: 0}
+      covariate_options: &table-6
+        {epochs: 1500, max_steps: null, patience: null, batch_size: 500, average: 0, generator_pace: 1}
       survival_options: &deephit {average: 0, check_every: 1000000}
   # The authors' code also turns the condition off in each ablation.
   cumulative-time-regressor:
@@ -34,7 +35,7 @@ methods:
       covariate_options: &tvae {epochs: 300, max_steps: null, patience: null, batch_size: 500, average: 0}
   survivalgmm: {like: null, generator: survivalgmm, options: {condition: all, time: point, survival_options: *deephit}}
   adsgan: {options: *table-6}
-  ctgan: {options: {<<: *tvae, learning_rate: 2.0e-4}}
+  ctgan: {options: {<<: *tvae, learning_rate: 2.0e-4, generator_pace: 1}}
   tvae: {options: *tvae}
   nflows: {options: {epochs: 500, max_steps: null, patience: null, blocks: 1, average: 0}}
 

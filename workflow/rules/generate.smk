@@ -6,14 +6,14 @@ rule prepare:
         COHORT,
     log:
         RESULTS + "/logs/prepare/{dataset}.log",
-    params:
-        settings=lambda w: PLAN.cohort_settings(w.dataset),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=lambda w, input: int(1500 + 30 * input.size_mb),
         runtime=15,
-    conda:
-        ENVIRONMENT
+    params:
+        settings=lambda w: PLAN.cohort_settings(w.dataset),
     script:
         "../scripts/prepare.py"
 
@@ -27,15 +27,15 @@ rule fit:
         RESULTS + "/models/{dataset}/{name}/{runs}.npz",
     log:
         RESULTS + "/logs/fit/{dataset}/{name}/{runs}.log",
-    params:
-        spec=lambda w: list(PLAN.trained[w.name]),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
         gpu=lambda w: gpus_for([PLAN.trained[w.name]]),
-    conda:
-        ENVIRONMENT
+    params:
+        spec=lambda w: list(PLAN.trained[w.name]),
     script:
         "../scripts/fit.py"
 
@@ -51,13 +51,13 @@ rule sample:
         RESULTS + "/logs/sample/{dataset}/{method}/{runs}.log",
     wildcard_constraints:
         method=r"(?!synthcity-)[\w-]+",
-    params:
-        spec=lambda w: list(PLAN.generators[w.method]),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
-    conda:
-        ENVIRONMENT
+    params:
+        spec=lambda w: list(PLAN.generators[w.method]),
     script:
         "../scripts/sample.py"

@@ -5,14 +5,14 @@ rule simulate:
         RESULTS + "/simulations/{name}/{model}/{runs}.csv",
     log:
         RESULTS + "/logs/simulate/{name}/{model}/{runs}.log",
-    params:
-        models=lambda w: PLAN.model_specs([w.model]),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1500,
         runtime=30,
-    conda:
-        ENVIRONMENT
+    params:
+        models=lambda w: PLAN.model_specs([w.model]),
     script:
         "../scripts/simulate.py"
 
@@ -25,17 +25,17 @@ rule cross_validate:
         RESULTS + "/validation/{dataset}/{model}.csv",
     log:
         RESULTS + "/logs/cross_validate/{dataset}/{model}.log",
-    params:
-        spec=lambda w: list(PLAN.models[w.model]),
-        folds=CONFIG.prediction.folds,
-        seed=CONFIG.seeds[0],
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
         gpu=lambda w: gpus_for([PLAN.models[w.model]]),
-    conda:
-        ENVIRONMENT
+    params:
+        spec=lambda w: list(PLAN.models[w.model]),
+        folds=CONFIG.prediction.folds,
+        seed=CONFIG.seeds[0],
     script:
         "../scripts/cross_validate.py"
 
@@ -47,13 +47,13 @@ rule follow_patient:
         RESULTS + "/patient/curves.csv",
     log:
         RESULTS + "/logs/follow_patient.log",
-    params:
-        spec=lambda w: list(PLAN.models["dmgp"]),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1500,
         runtime=15,
-    conda:
-        ENVIRONMENT
+    params:
+        spec=lambda w: list(PLAN.models["dmgp"]),
     script:
         "../scripts/follow_patient.py"

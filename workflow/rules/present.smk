@@ -3,21 +3,26 @@ rule tabulate:
         rows=lambda w: TABLES[w.name].inputs,
         code=code("tabulate_rows.py", lambda w: [maker_module(TABLES[w.name])]),
     output:
-        csv=report(RESULTS + "/tables/{name}.csv", caption="../report/caption.rst", category="Tables", labels={"name": "{name}"}),
+        csv=report(
+            RESULTS + "/tables/{name}.csv",
+            caption="../report/caption.rst",
+            category="Tables",
+            labels={"name": "{name}"},
+        ),
         md=RESULTS + "/tables/{name}.md",
         tex=RESULTS + "/tables/{name}.tex",
     log:
         RESULTS + "/logs/tabulate_rows/{name}.log",
-    params:
-        maker=lambda w: TABLES[w.name].maker,
-        caption=lambda w: TABLES[w.name].caption,
-        options=lambda w: TABLES[w.name].options,
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1500,
         runtime=15,
-    conda:
-        ENVIRONMENT
+    params:
+        maker=lambda w: TABLES[w.name].maker,
+        caption=lambda w: TABLES[w.name].caption,
+        options=lambda w: TABLES[w.name].options,
     script:
         "../scripts/tabulate_rows.py"
 
@@ -27,20 +32,25 @@ rule plot:
         rows=lambda w: OUTPUTS.figures[w.name].inputs,
         code=code("plot.py", lambda w: [maker_module(OUTPUTS.figures[w.name])]),
     output:
-        png=report(RESULTS + "/figures/{name}.png", caption="../report/caption.rst", category="Figures", labels={"name": "{name}"}),
+        png=report(
+            RESULTS + "/figures/{name}.png",
+            caption="../report/caption.rst",
+            category="Figures",
+            labels={"name": "{name}"},
+        ),
         pdf=RESULTS + "/figures/{name}.pdf",
     log:
         RESULTS + "/logs/plot/{name}.log",
-    params:
-        maker=lambda w: OUTPUTS.figures[w.name].maker,
-        caption=lambda w: OUTPUTS.figures[w.name].caption,
-        options=lambda w: OUTPUTS.figures[w.name].options,
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1500,
         runtime=15,
-    conda:
-        ENVIRONMENT
+    params:
+        maker=lambda w: OUTPUTS.figures[w.name].maker,
+        caption=lambda w: OUTPUTS.figures[w.name].caption,
+        options=lambda w: OUTPUTS.figures[w.name].options,
     script:
         "../scripts/plot.py"
 
@@ -52,15 +62,15 @@ rule record_settings:
         RESULTS + "/settings.json",
     log:
         RESULTS + "/logs/record_settings.log",
-    params:
-        config=CONFIG.model_dump(mode="json"),
-        estimators={key: list(spec) for key, spec in (PLAN.trained | PLAN.models).items()},
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1500,
         runtime=15,
-    conda:
-        ENVIRONMENT
+    params:
+        config=CONFIG.model_dump(mode="json"),
+        estimators={key: list(spec) for key, spec in (PLAN.trained | PLAN.models).items()},
     script:
         "../scripts/record_settings.py"
 
@@ -77,19 +87,20 @@ rule figures:
 
 rule publish:
     input:
-        files=OUTPUTS.files("tables", OUTPUTS.tables, ["csv", "md"]) + OUTPUTS.files("figures", OUTPUTS.figures, ["png"]),
+        files=OUTPUTS.files("tables", OUTPUTS.tables, ["csv", "md"])
+        + OUTPUTS.files("figures", OUTPUTS.figures, ["png"]),
         code=code("publish.py"),
     output:
         touch(RESULTS + "/logs/published"),
     log:
         RESULTS + "/logs/publish.log",
-    params:
-        config=CONFIG.model_dump(mode="json"),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1500,
         runtime=15,
-    conda:
-        ENVIRONMENT
+    params:
+        config=CONFIG.model_dump(mode="json"),
     script:
         "../scripts/publish.py"

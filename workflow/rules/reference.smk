@@ -5,15 +5,15 @@ rule synthcity_environment:
         touch(RESULTS + "/synthcity/ready"),
     log:
         RESULTS + "/logs/synthcity_environment.log",
-    params:
-        python=sys.executable,
-        folder=subpath(output[0], parent=True),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=2000,
         runtime=60,
-    conda:
-        ENVIRONMENT
+    params:
+        python=sys.executable,
+        folder=subpath(output[0], parent=True),
     shell:
         "({params.python:q} -m venv {params.folder:q} && {params.folder:q}/bin/python -m pip install -r {input:q}) >{log:q} 2>&1"
 
@@ -30,15 +30,15 @@ rule sample_synthcity:
         RESULTS + "/logs/sample/{dataset}/{method}/{runs}.log",
     wildcard_constraints:
         method=r"synthcity-[\w-]+",
-    params:
-        options=lambda w: PLAN.methods.definition(w.method).options,
-        plugin=lambda w: PLAN.methods.definition(w.method).generator.removeprefix("synthcity-"),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=6000,
         runtime=240,
-    conda:
-        ENVIRONMENT
+    params:
+        options=lambda w: PLAN.methods.definition(w.method).options,
+        plugin=lambda w: PLAN.methods.definition(w.method).generator.removeprefix("synthcity-"),
     script:
         "../scripts/sample_synthcity.py"
 

@@ -7,16 +7,16 @@ rule score:
         RESULTS + "/scores/{dataset}/{method}/{runs}.csv",
     log:
         RESULTS + "/logs/score/{dataset}/{method}/{runs}.log",
-    params:
-        models=lambda w: PLAN.model_specs(PLAN.downstream(w.dataset)),
-        on_training=lambda w: PLAN.scored_on_training(w.method),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
         gpu=lambda w: gpus_for(PLAN.models[name] for name in PLAN.downstream(w.dataset)),
-    conda:
-        ENVIRONMENT
+    params:
+        models=lambda w: PLAN.model_specs(PLAN.downstream(w.dataset)),
+        on_training=lambda w: PLAN.scored_on_training(w.method),
     script:
         "../scripts/score.py"
 
@@ -30,12 +30,12 @@ rule profile:
         RESULTS + "/profiles/{dataset}/{runs}.csv",
     log:
         RESULTS + "/logs/profile/{dataset}/{runs}.log",
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/profile_cohort.py"
 
@@ -43,22 +43,24 @@ rule profile:
 rule view:
     input:
         cohort=COHORT,
-        samples=lambda w: [f"{RESULTS}/samples/{w.dataset}/{name}/{FIRST_RUN}.npz" for name in OUTPUTS.viewed_methods(w.dataset)],
+        samples=lambda w: [
+            f"{RESULTS}/samples/{w.dataset}/{name}/{FIRST_RUN}.npz" for name in OUTPUTS.viewed_methods(w.dataset)
+        ],
         code=code("view.py"),
     output:
         RESULTS + "/views/{dataset}.csv",
     log:
         RESULTS + "/logs/view/{dataset}.log",
-    params:
-        methods=lambda w: OUTPUTS.viewed_methods(w.dataset),
-        run=FIRST_RUN,
-        map_rows=lambda w: CONFIG.map_rows * (w.dataset in CONFIG.datasets),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
-    conda:
-        ENVIRONMENT
+    params:
+        methods=lambda w: OUTPUTS.viewed_methods(w.dataset),
+        run=FIRST_RUN,
+        map_rows=lambda w: CONFIG.map_rows * (w.dataset in CONFIG.datasets),
     script:
         "../scripts/view.py"
 
@@ -71,15 +73,15 @@ rule predict_times:
         RESULTS + "/predicted-times/{dataset}.csv",
     log:
         RESULTS + "/logs/predict_times/{dataset}.log",
-    params:
-        models=PLAN.model_specs(CONFIG.time_models),
-        run=FIRST_RUN,
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory,
         runtime=minutes,
-    conda:
-        ENVIRONMENT
+    params:
+        models=PLAN.model_specs(CONFIG.time_models),
+        run=FIRST_RUN,
     script:
         "../scripts/predict_times.py"
 
@@ -91,13 +93,13 @@ rule infer:
         RESULTS + "/inference/{method}/{runs}.csv",
     log:
         RESULTS + "/logs/infer/{method}/{runs}.log",
-    params:
-        spec=lambda w: list(PLAN.generators[w.method]),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1500,
         runtime=60,
-    conda:
-        ENVIRONMENT
+    params:
+        spec=lambda w: list(PLAN.generators[w.method]),
     script:
         "../scripts/infer.py"

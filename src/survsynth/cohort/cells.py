@@ -96,11 +96,15 @@ class RawColumn:
     def _numbers(self, file_mark: str | None) -> Array:
         own = self.decimal_marks()
         mark = own.pop() if len(own) == 1 else file_mark
-        self._refuse([not (number or gap) for number, gap in zip(self.numerals, self.gap, strict=True)],
-                     "The column is one of numbers: correct the cell, or list it under missing in a dictionary.")  # fmt: skip
+        self._refuse(
+            [not (number or gap) for number, gap in zip(self.numerals, self.gap, strict=True)],
+            "The column is one of numbers: correct the cell, or list it under missing in a dictionary.",
+        )
         if mark is None or len(own) > 1:
-            self._refuse([bool(number and number.ambiguous) for number in self.numerals],
-                         "That could be a decimal or a thousands separator: give --decimal . or --decimal , to say which.")  # fmt: skip
+            self._refuse(
+                [bool(number and number.ambiguous) for number in self.numerals],
+                "That could be a decimal or a thousands separator: give --decimal . or --decimal , to say which.",
+            )
         values = np.array(
             [n.readings.get(mark or ".", next(iter(n.readings.values()))) if n else np.nan for n in self.numerals]
         )
@@ -109,8 +113,10 @@ class RawColumn:
         bare = sum(bool(n and not n.prefix + n.suffix) for n in self.numerals)
         # A unit on a few cells only may be another unit than that of the rest.
         expected = {"", folded(prefix + suffix)} if units.total() > bare else {""}
-        self._refuse([bool(n and folded(n.prefix + n.suffix) not in expected) for n in self.numerals],
-                     "The other cells do not have that unit. Use one unit throughout.")  # fmt: skip
+        self._refuse(
+            [bool(n and folded(n.prefix + n.suffix) not in expected) for n in self.numerals],
+            "The other cells do not have that unit. Use one unit throughout.",
+        )
         below, above = (self._limit(values, bound) for bound in "<>")
         notation = Notation(
             prefix=prefix,
@@ -139,7 +145,8 @@ class RawColumn:
         decimals = rounding(np.unique(values[~np.isnan(values)]))[0]
         values[beyond] = round(limit + side * 10.0 ** -(6 if decimals is None else decimals), 10)
         self.notices.append(
-            f"Column {self.name!r} is read as a number, with its {self.counts[beyond].sum()} cells of '{bound}{limit:g}' "
+            f"Column {self.name!r} is read as a number, with its {self.counts[beyond].sum()} cells of "
+            f"'{bound}{limit:g}' "
             "just past that limit; they are written back the same way."
         )
         return limit

@@ -1,6 +1,7 @@
 """The dictionary file that `check` writes and users edit. Whatever it leaves out is inferred."""
 
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -68,14 +69,20 @@ def read_declaration(source: "Declaration | PathLike | None") -> Declaration:
     return Declaration.parse(content or {}, str(source))
 
 
-def declaration_text(dictionary: Dictionary, extras: dict[str, dict[str, Any]], preamble: str = _PREAMBLE) -> str:
-    """YAML for a dictionary. `extras` adds keys to a column, or adds a column."""
+def declaration_text(
+    dictionary: Dictionary, extras: Mapping[str, Any] = {}, heading: Mapping[str, Any] = {}, preamble: str = _PREAMBLE
+) -> str:
+    """YAML for a dictionary. `extras` adds keys to a column, or adds a column; `heading` adds top-level keys."""
     columns = {column.name: _entry(column) for column in dictionary.columns}
     for name, keys in extras.items():
         columns[name] = columns.get(name, {}) | keys
     content = {"time": dictionary.time, "event": dictionary.event, "censored": dictionary[dictionary.event].levels[0]}
     return preamble + yaml.safe_dump(
-        content | {"columns": columns}, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110
+        {**content, **heading, "columns": columns},
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=None,
+        width=110,
     )
 
 

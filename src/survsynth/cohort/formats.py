@@ -11,10 +11,10 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from survsynth.cohort.layout import HEADER_DEPTH, Row, header_score, tabulate
-from survsynth.cohort.table import MAX_ROWS, check_shape
+from survsynth.cohort.table import check_shape
 from survsynth.core.errors import InputError
+from survsynth.core.limits import MAX_BYTES, MAX_ROWS
 
-MAX_BYTES = 500_000_000
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _STATISTICAL = {".dta": "read_dta", ".sas7bdat": "read_sas7bdat", ".xpt": "read_xport", ".sav": "read_sav"}

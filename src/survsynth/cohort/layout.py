@@ -35,7 +35,8 @@ def tabulate(rows: list[Row], anchors: Sequence[str], notices: list[str]) -> pd.
     kept = {line for line, _ in body}
     if skipped := [str(line) for line, _ in rows if line not in kept and line != rows[top][0]]:
         notices.append(
-            f"Skipped titles, notes, totals or repeated headers on line {', '.join(skipped[:10])}{' and more' * (len(skipped) > 10)}."
+            "Skipped titles, notes, totals or repeated headers on line "
+            f"{', '.join(skipped[:10])}{' and more' * (len(skipped) > 10)}."
         )
     check_shape(
         [name for name in header if name] if len(set(header) - {""}) == sum(map(bool, header)) else _named(header),

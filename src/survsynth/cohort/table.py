@@ -16,10 +16,7 @@ from survsynth.cohort.screening import reason_to_drop
 from survsynth.core.arrays import Array, random_stream, stratified_folds
 from survsynth.core.errors import InputError, unknown
 from survsynth.core.files import PathLike
-
-MAX_ROWS = 2_000_000
-MAX_COLUMNS = 5_000
-MAX_LEVELS = 1_000
+from survsynth.core.limits import MAX_COLUMNS, MAX_LEVELS, MAX_ROWS
 
 
 class Cohort:
@@ -75,7 +72,8 @@ class Cohort:
         ]
         if len(columns) - 2 > len(self):
             self.notices.append(
-                f"The {len(columns) - 2} covariates exceed the {len(self)} rows, so their joint pattern is poorly known."
+                f"The {len(columns) - 2} covariates exceed the {len(self)} rows, so their joint pattern is "
+                "poorly known."
             )
 
     @classmethod

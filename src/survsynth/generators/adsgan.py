@@ -16,7 +16,7 @@ class ADSGAN(WholeTableGenerator):
     class Settings(AdversarialSettings):
         identifiability: float = 0.1
 
-    patient_data = "a real record for each row that it makes"
+    needs = "a real record for each row that it makes"
 
     def _train(self, encoded: Encoded, split: tuple[Array, Array], rng: np.random.Generator) -> list[float]:
         settings, (rows, held), sizes = self.settings, split, self.encoder.sizes

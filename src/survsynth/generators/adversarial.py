@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 
 from survsynth.generators.neural import GeneratorTraining, Layout
@@ -18,14 +18,17 @@ class AdversarialSettings(GeneratorTraining):
     generator: tuple[int, ...] = (250, 250, 250)
     activation: Activation = "tanh"
     generator_dropout: float = 0.1
-    residual: bool = False
+    residual: bool = True  # Table 6 is silent; the authors' code has it.
+    batch_norm: bool = False
     noise: PositiveInt = 64
     critic: tuple[int, ...] = (250, 250)
     critic_dropout: float = 0.1
     pack: PositiveInt = 1  # The rows that the critic judges together.
     gradient_penalty: float = 10
     weight_decay: float = 1e-3
-    max_steps: PositiveInt | None = 3_000
+    # The generator's share of the learning rate. At 1 it outruns the critic and collapses (Heusel et al. 2017).
+    generator_pace: PositiveFloat = 0.2
+    max_steps: PositiveInt | None = 1_500
 
 
 class RowGenerator(Network):
@@ -40,7 +43,7 @@ class RowGenerator(Network):
             self.layout.width,
             settings.activation,
             settings.generator_dropout,
-            batch_norm=settings.residual,
+            batch_norm=settings.batch_norm,
             residual=settings.residual,
         )
 
@@ -64,8 +67,9 @@ class Game:
         inputs = (generator.layout.width + context) * settings.pack
         self.critic = MLP(inputs, settings.critic, 1, "leaky_relu", settings.critic_dropout).to(settings.hardware)
         self.generator_optimiser, self.critic_optimiser = (
-            settings.adam(network.parameters(), betas=(0.5, 0.9)) for network in (generator, self.critic)
+            settings.adam(network.parameters(), betas=(0.0, 0.9)) for network in (generator, self.critic)
         )
+        self.generator_optimiser.param_groups[0]["lr"] *= settings.generator_pace
 
     def step(
         self,

@@ -8,9 +8,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from survsynth.cohort.conditions import MIN_SUPPORT, Condition
-from survsynth.cohort.table import MAX_ROWS, Cohort
+from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, random_stream
 from survsynth.core.errors import InputError
+from survsynth.core.limits import MAX_ROWS
 from survsynth.estimator import Estimator
 
 Values = dict[str, Array]  # Encoded columns by name, as in `Cohort.values`.
@@ -19,10 +20,12 @@ _MAX_TRIED = 20_000_000
 
 
 class Generator(Estimator):
-    @property
-    def patient_data(self) -> str | None:
-        """What per-patient data the fitted model needs in order to sample, if any."""
-        return None
+    needs: str | None = None
+
+    @classmethod
+    def patient_data(cls, settings: Any) -> str | None:
+        """What per-patient data a model with these settings needs in order to sample, if any."""
+        return cls.needs
 
     def sample(self, rows: int, given: Mapping[str, Any] | None = None, seed: int | None = None) -> pd.DataFrame:
         """Exactly `rows` rows; the same seed gives the same ones. `Condition` describes `given`."""

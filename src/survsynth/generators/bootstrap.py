@@ -7,7 +7,7 @@ from survsynth.generators.base import Generator, Values
 
 
 class Bootstrap(Generator):
-    patient_data = "the real rows themselves"
+    needs = "the real rows themselves"
 
     def _learn(self, cohort: Cohort) -> None:
         self.values = cohort.values

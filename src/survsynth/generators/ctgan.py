@@ -18,7 +18,7 @@ class CTGAN(WholeTableGenerator):
         generator: tuple[int, ...] = (256, 256)
         activation: Activation = "relu"
         generator_dropout: float = 0
-        residual: bool = True
+        batch_norm: bool = True
         noise: PositiveInt = 10
         critic: tuple[int, ...] = (256, 256)
         critic_dropout: float = 0.5

@@ -32,10 +32,6 @@ class Guarded(Generator):
     def inner_specs(cls, settings: Settings) -> list[Spec]:
         return [Spec(*settings.inner)]
 
-    @property
-    def patient_data(self) -> str | None:
-        return self.inner.patient_data
-
     def export(self) -> dict[str, Any]:
         # A fingerprint lets anyone test whether a patient was in the cohort, so none is ever stored.
         return {name: value for name, value in vars(self).items() if name != "real_rows"}

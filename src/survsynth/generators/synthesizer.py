@@ -64,12 +64,16 @@ class Synthesizer(storage.Stored):
         """Save sampled rows in the notation of the file that was read."""
         write_table(rows, path, self._fitted.dictionary, self.notation)
 
-    def save(self, path: PathLike) -> None:
-        if needed := self._fitted.patient_data:
+    def require_savable(self) -> None:
+        generator = generator_spec(self.method, self.options).build(self.seed)
+        if needed := generator.patient_data(generator.settings):
             raise InputError(
                 f"This {self.method} model cannot be saved: to sample, it needs {needed}. Use generate instead."
             )
-        if getattr(self.generator, "real_rows", None) and self.generator.copies_too_often():
+
+    def save(self, path: PathLike) -> None:
+        self.require_savable()
+        if getattr(self._fitted, "real_rows", None) and self.generator.copies_too_often():
             raise InputError(
                 "This model cannot be saved: it copies real rows more often than chance would, and only generate "
                 "and release, which have the real rows at hand, can redraw those."

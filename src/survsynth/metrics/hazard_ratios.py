@@ -23,6 +23,6 @@ def agreement(real: Estimate, synthetic: Estimate) -> dict[str, float]:
     }
 
 
-def corrected_standard_errors(naive: Array, synthetic_rows: int, real_rows: int) -> Array:
+def corrected_standard_errors(naive: Array | float, synthetic_rows: int, real_rows: int) -> Array:
     """Standard errors for inference on the population from one synthetic table (Raab et al. 2016)."""
     return naive * np.sqrt(1 + synthetic_rows / real_rows)

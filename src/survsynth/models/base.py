@@ -1,6 +1,7 @@
 """The predictor: one abstraction for any number of causes."""
 
 from collections.abc import Callable, Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from survsynth.core.arrays import Array
 from survsynth.core.errors import FitError, InputError
 from survsynth.estimator import Estimator
 
-Covariates = pd.DataFrame | Mapping[str, Array]
+Covariates: TypeAlias = pd.DataFrame | Mapping[str, Array]
 
 
 class Predictor(Estimator):

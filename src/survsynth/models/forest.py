@@ -31,10 +31,15 @@ class SurvivalForest(HazardPredictor):
             forest.fit(self._binned(x), Surv.from_arrays(event == cause, slot))
             reached = np.searchsorted(forest.unique_times_, np.arange(len(self.times)), side="right")
             self.forests[cause] = [
-                (tree.feature, tree.threshold, tree.children_left, tree.children_right,
-                 np.pad(tree.value[..., 1], ((0, 0), (1, 0)), constant_values=1)[:, reached])
+                (
+                    tree.feature,
+                    tree.threshold,
+                    tree.children_left,
+                    tree.children_right,
+                    np.pad(tree.value[..., 1], ((0, 0), (1, 0)), constant_values=1)[:, reached],
+                )
                 for tree in (estimator.tree_ for estimator in forest.estimators_)
-            ]  # fmt: skip
+            ]
 
     def _binned(self, x: Array) -> Array:
         return np.column_stack([np.searchsorted(cuts, term) for cuts, term in zip(self.cuts, x.T, strict=True)])

@@ -12,7 +12,7 @@ from survsynth.core.arrays import Array
 from survsynth.core.storage import Stored
 
 Activation = Literal["relu", "leaky_relu", "tanh"]
-_ACTIVATIONS = {"relu": nn.ReLU, "leaky_relu": functools.partial(nn.LeakyReLU, 0.2), "tanh": nn.Tanh}
+_ACTIVATIONS: dict[str, Any] = {"relu": nn.ReLU, "leaky_relu": functools.partial(nn.LeakyReLU, 0.2), "tanh": nn.Tanh}
 
 
 @contextmanager

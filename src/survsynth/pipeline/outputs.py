@@ -63,16 +63,52 @@ class Outputs:
         ablated = [f"{name}_training" if trained else name for name in _DOWNSTREAM] + ["optimism", "short_sightedness"]
         where = "Scored on the training rows, as in Section 6.3." if trained else "Scored on held-out rows."
         for name, caption, methods, metrics, real in (
-            ("fidelity", "Table 1: covariate and time-censoring metrics. The two distances are not on the paper's scale.", compared, _FIDELITY, False),
+            (
+                "fidelity",
+                "Table 1: covariate and time-censoring metrics. The two distances are not on the paper's scale.",
+                compared,
+                _FIDELITY,
+                False,
+            ),
             ("downstream", f"Table 2: train on synthetic, test on real. {_BEST_OF}", compared, _DOWNSTREAM, True),
             ("ablations", f"Table 3: sources of gain. {where}", groups.ablations, ablated, False),
-            ("neighbours", "Table 9: precision, recall, density and coverage.", compared, ["precision", "recall", "density", "coverage"], False),
-            ("likelihood", "Table 10: each table's Cox partial likelihood under its own fit.", compared, ["negative_log_likelihood"], True),
-            ("censoring-counts", "Table 12: censored and event rows.", groups.censoring, ["censored_rows", "event_rows"], True),
-            ("censoring-network", f"Table 13: with and without the censoring network. {_BEST_OF}", groups.censoring, _DOWNSTREAM, False),
+            (
+                "neighbours",
+                "Table 9: precision, recall, density and coverage.",
+                compared,
+                ["precision", "recall", "density", "coverage"],
+                False,
+            ),
+            (
+                "likelihood",
+                "Table 10: each table's Cox partial likelihood under its own fit.",
+                compared,
+                ["negative_log_likelihood"],
+                True,
+            ),
+            (
+                "censoring-counts",
+                "Table 12: censored and event rows.",
+                groups.censoring,
+                ["censored_rows", "event_rows"],
+                True,
+            ),
+            (
+                "censoring-network",
+                f"Table 13: with and without the censoring network. {_BEST_OF}",
+                groups.censoring,
+                _DOWNSTREAM,
+                False,
+            ),
             ("survivalvae", f"Table 14: a VAE in place of the GAN. {_BEST_OF}", groups.vae, _DOWNSTREAM, False),
-            ("survivalgmm", f"Table 15: a Gaussian mixture in place of the GAN. {_BEST_OF}", groups.gmm, _DOWNSTREAM, False),
-        ):  # fmt: skip
+            (
+                "survivalgmm",
+                f"Table 15: a Gaussian mixture in place of the GAN. {_BEST_OF}",
+                groups.gmm,
+                _DOWNSTREAM,
+                False,
+            ),
+        ):
             yield name, self._scores(f"SurvivalGAN {caption}", datasets, methods, metrics, real)
         each = "SurvivalGAN Table 2, for each downstream model."
         yield (
@@ -156,7 +192,7 @@ class Outputs:
                 labels | {"ablations": groups.ablations},
             ),
         )
-        files = self.plan.score_files({"aids"} & set(datasets), [*groups.comparison, REAL])
+        files = self.plan.score_files([name for name in datasets if name == "aids"], [*groups.comparison, REAL])
         yield (
             "printed-and-ours",
             Output("claims:printed_and_ours", "SurvivalGAN's printed figures for AIDS, beside ours.", files, labels),
@@ -190,7 +226,10 @@ class Outputs:
             ("survivalvae", 8, groups.vae),
         ):
             for dataset in datasets:
-                caption = f"SurvivalGAN Figure {number}, {dataset}: t-SNE of the covariates, and Kaplan-Meier curves; the first seed."
+                caption = (
+                    f"SurvivalGAN Figure {number}, {dataset}: t-SNE of the covariates, and Kaplan-Meier curves; "
+                    "the first seed."
+                )
                 yield f"{name}-{dataset}", self._views("maps_and_curves", caption, [dataset], methods)
         files = [f"{self.results}/predicted-times/{dataset}.csv" for dataset in datasets if config.time_models]
         caption = "SurvivalGAN Figure 5: Kaplan-Meier curves when each test row takes a model's predicted time."
@@ -200,7 +239,10 @@ class Outputs:
             "competing-incidence",
             self._views("incidence", caption, config.competing.datasets, config.competing.methods),
         )
-        caption = "Utility against privacy: means over seeds, with a small mark for each dataset and a large one for their mean."
+        caption = (
+            "Utility against privacy: means over seeds, with a small mark for each dataset and a large one for "
+            "their mean."
+        )
         files = self.plan.score_files(datasets, groups.comparison)
         yield (
             "utility-and-privacy",

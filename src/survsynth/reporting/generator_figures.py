@@ -13,7 +13,7 @@ from survsynth.reporting.names import METRICS, MODELS
 from survsynth.reporting.style import GREY, REAL_COLOUR, look, panels
 
 _MOST_COLUMNS = 6
-_DASHES = ("-", "--", ":", "-.")
+_DASHES: Any = ("-", "--", ":", "-.")
 
 
 def maps_and_curves(points: pd.DataFrame, labels: dict[str, str]) -> Figure:
@@ -97,8 +97,17 @@ def utility_and_privacy(rows: pd.DataFrame, labels: dict[str, str]) -> Figure:
         for method in (name for name in labels if name in means.index):
             (colour, marker), own = look(method), means.loc[method]
             axis.scatter(own.membership_auc, own[metric], 14, colour, marker=marker, alpha=0.45, linewidths=0)
-            axis.scatter(own.membership_auc.mean(), own[metric].mean(), 75, colour, marker=marker, edgecolors="white",
-                         linewidths=0.6, label=labels[method], zorder=3)  # fmt: skip
+            axis.scatter(
+                own.membership_auc.mean(),
+                own[metric].mean(),
+                75,
+                colour,
+                marker=marker,
+                edgecolors="white",
+                linewidths=0.6,
+                label=labels[method],
+                zorder=3,
+            )
         axis.set(xlabel="Membership AUC (0.5 is no leak)", ylabel=f"{METRICS[metric].label} (lower is better)")
     axes[0].set_ylim(bottom=0)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")

@@ -18,8 +18,17 @@ def simulations(rows: pd.DataFrame) -> Figure:
         for method, shift in zip(methods, np.linspace(-0.3, 0.3, len(methods)), strict=True):
             scores = block[block.method == method].groupby("horizon").value.agg(["mean", "sem"])
             colour, marker = look(method)
-            axis.errorbar(np.arange(len(scores)) + shift, scores["mean"], 1.96 * scores["sem"], color=colour, marker=marker,
-                          markersize=8 if method == TRUTH else 4, linestyle="none", elinewidth=1, label=MODELS[method])  # fmt: skip
+            axis.errorbar(
+                np.arange(len(scores)) + shift,
+                scores["mean"],
+                1.96 * scores["sem"],
+                color=colour,
+                marker=marker,
+                markersize=8 if method == TRUTH else 4,
+                linestyle="none",
+                elinewidth=1,
+                label=MODELS[method],
+            )
         axis.set_xticks(range(len(scores)), [f"{horizon:g}" for horizon in scores.index])
         axis.set(title=f"{dataset[:1].upper()}{dataset[1:]}, cause {cause}", xlabel="Horizon", ylabel="C-index")
         axis.grid(axis="y", color="#EEEEEE")
@@ -40,9 +49,18 @@ def validation(rows: pd.DataFrame) -> Figure:
             methods, (np.arange(len(methods)) - (len(methods) - 1) / 2) * 0.8 / len(methods), strict=True
         ):
             folds = [block[(block.method == method) & (block.cause == cause)].value for cause in causes]
-            axis.boxplot(folds, positions=np.arange(len(causes)) + shift, widths=0.65 / len(methods), patch_artist=True,
-                         boxprops={"facecolor": look(method)[0], "linewidth": 0.5}, medianprops={"color": "black"},
-                         whiskerprops={"linewidth": 0.7}, flierprops={"markersize": 2}, showcaps=False, manage_ticks=False)  # fmt: skip
+            axis.boxplot(
+                folds,
+                positions=np.arange(len(causes)) + shift,
+                widths=0.65 / len(methods),
+                patch_artist=True,
+                boxprops={"facecolor": look(method)[0], "linewidth": 0.5},
+                medianprops={"color": "black"},
+                whiskerprops={"linewidth": 0.7},
+                flierprops={"markersize": 2},
+                showcaps=False,
+                manage_ticks=False,
+            )
         axis.set_xticks(range(len(causes)), [f"Cause {cause}" for cause in causes])
         axis.set(title=dataset, ylabel="C-index" * (axis is axes[0]))
         axis.grid(axis="y", color="#EEEEEE")

@@ -22,7 +22,7 @@ _LOOKS = {
     "threshold": (PURPLE, "D"), "deephit": (GREEN, "P"), "xgboost-aft": (GOLD, "X"), "forest": (SKY, "p"),
     "weibull": (ORANGE, "v"), "date": (PURPLE, "D"), "truth": (REAL_COLOUR, "_"),
 }  # fmt: skip
-_SETTINGS = {
+_SETTINGS: Any = {
     "font.size": 8.5,
     "axes.titlesize": 9,
     "axes.spines.top": False,

@@ -50,7 +50,8 @@ class Table(NamedTuple):
         layout = "l" * self.cells.index.nlevels + "r" * self.cells.shape[1]
         return (
             f"\\begin{{table}}\n\\centering\\small\n\\caption{{{_latex(f'{caption} {self.note}'.strip())}}}\n"
-            f"\\begin{{tabular}}{{{layout}}}\n\\toprule\n{' & '.join(header)} \\\\\n{body}\\bottomrule\n\\end{{tabular}}\n\\end{{table}}\n"
+            f"\\begin{{tabular}}{{{layout}}}\n\\toprule\n{' & '.join(header)} "
+            f"\\\\\n{body}\\bottomrule\n\\end{{tabular}}\n\\end{{table}}\n"
         )
 
     def _rows(self, escape: Callable[[str], str], strong: str) -> list[list[str]]:

@@ -18,13 +18,34 @@ class Rule(NamedTuple):
 
 
 RULES = {
-    "exact_copies": Rule("Copied rows", "Share of synthetic rows equal to a row that one patient alone holds, above chance.", 0),
-    "shadowed": Rule("Near copies", "Share of patients with a synthetic row four times nearer than any other patient, above that of held-out patients.", 0.002),
-    "shadowed_outliers": Rule("Near copies of outliers", "The same, among the 5% of patients who are least like anyone else.", 0),
-    "near_copy_excess": Rule("Very close rows", "Share of patients with a synthetic row as close as the closest 1% of held-out patients have, above that 1%.", 0.02),
-    "membership_auc": Rule("Membership inference", "How well closeness to a synthetic row reveals who was in the training rows. 0.5 is not at all.", 0.55),
-    "attribute_advantage": Rule("Attribute inference", "How much more often a hidden value is guessed right for training than for held-out patients.", 0.05),
-}  # fmt: skip
+    "exact_copies": Rule(
+        "Copied rows", "Share of synthetic rows equal to a row that one patient alone holds, above chance.", 0
+    ),
+    "shadowed": Rule(
+        "Near copies",
+        "Share of patients with a synthetic row four times nearer than any other patient, above that of "
+        "held-out patients.",
+        0.002,
+    ),
+    "shadowed_outliers": Rule(
+        "Near copies of outliers", "The same, among the 5% of patients who are least like anyone else.", 0
+    ),
+    "near_copy_excess": Rule(
+        "Very close rows",
+        "Share of patients with a synthetic row as close as the closest 1% of held-out patients have, above that 1%.",
+        0.02,
+    ),
+    "membership_auc": Rule(
+        "Membership inference",
+        "How well closeness to a synthetic row reveals who was in the training rows. 0.5 is not at all.",
+        0.55,
+    ),
+    "attribute_advantage": Rule(
+        "Attribute inference",
+        "How much more often a hidden value is guessed right for training than for held-out patients.",
+        0.05,
+    ),
+}
 
 
 class Check(NamedTuple):
@@ -40,13 +61,12 @@ class Check(NamedTuple):
         return self.interval[0] > self.rule.limit
 
 
-def audit(train: Cohort, synthetic: Cohort, held_out: Cohort, seed: int) -> dict[str, Check]:
-    """A check fails when its whole interval lies above its limit. The cohorts must share one dictionary."""
+def audit(train: Cohort, held_out: Cohort, seed: int, *tables: Cohort) -> list[dict[str, Check]]:
+    """The checks of each table. One fails when its whole interval lies above its limit.
+
+    The cohorts must share one dictionary.
+    """
     with threadpool_limits(1):
         attacks = Attacks(train, held_out, seed, targets=20_000)
-        risks = (
-            {"exact_copies": attacks.exact_copies(synthetic)}
-            | attacks.shadows(synthetic)
-            | attacks.inference(synthetic)
-        )
-    return {name: Check(rule, risks[name]) for name, rule in RULES.items()}
+        found = [{"exact_copies": attacks.exact_copies(t)} | attacks.shadows(t) | attacks.inference(t) for t in tables]
+    return [{name: Check(rule, risks[name]) for name, rule in RULES.items()} for risks in found]

@@ -55,10 +55,12 @@ def patient_curves(spec: Spec, seed: int = 0) -> pd.DataFrame:
     }
     net = model.net_times(patient, 20_000)[0]
     return pd.concat(
-        pd.DataFrame({"cause": cause + 1, "time": grid, "net_survival": (net[cause, :, None] > grid).mean(axis=0)}
-                     | {name: curve[0, cause] for name, curve in curves.items()})
+        pd.DataFrame(
+            {"cause": cause + 1, "time": grid, "net_survival": (net[cause, :, None] > grid).mean(axis=0)}
+            | {name: curve[0, cause] for name, curve in curves.items()}
+        )
         for cause in range(2)
-    )  # fmt: skip
+    )
 
 
 def _test_rows(fit: Callable[[], Any], test: Cohort, horizons: Array, truth: CompetingModel | None = None) -> list[Row]:

@@ -1,5 +1,7 @@
 """The same Cox model, fitted to real and to synthetic rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from survsynth.cohort.design import Design
@@ -19,12 +21,12 @@ def cox_estimate(design: Design, cohort: Cohort, cause: int) -> Estimate:
     return PartialLikelihood(design(cohort.values), cohort.time, cohort.event, cause).fit(RIDGE, tolerance=1e-7)
 
 
-def hazard_agreement(real: Cohort, synthetic: Cohort) -> dict[str, float]:
+def hazard_agreement(real: Cohort, synthetic: Cohort, causes: Sequence[int] = ()) -> dict[str, float]:
     """Means over the causes. `negative_log_likelihood` is of the synthetic table under its own fit (Table 10)."""
     design = Design(real)
     pairs = [
         [cox_estimate(design, table, cause) for table in (real, synthetic)]
-        for cause in np.unique(real.event[real.event > 0])
+        for cause in causes or np.unique(real.event[real.event > 0])
     ]
     agreements = [agreement(*pair) for pair in pairs]
     means = {name: float(np.mean([found[name] for found in agreements])) for name in AGREEMENT}

@@ -91,7 +91,8 @@ class Covariates(Stored):
                 numbers.append(column)
 
     def draw(self, rows: int, rng: np.random.Generator) -> Values:
-        x, values = np.empty((rows, self.starts[-1]), order="F"), {}
+        x = np.empty((rows, self.starts[-1]), order="F")
+        values: Values = {}
         for model, start, stop in zip(self.columns, self.starts, self.starts[1:], strict=False):
             name, drawn = model.column.name, model.draw(x[:, :start], rng)
             values[name] = self.formulas[name].overrule(drawn, values, rng) if name in self.formulas else drawn

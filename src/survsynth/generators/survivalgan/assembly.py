@@ -52,12 +52,11 @@ class SurvivalGAN(Generator):
         }
         return options | {key: Spec(path, {}).kind.with_training(options[key], training) for key, path in kinds.items()}
 
-    @property
-    def patient_data(self) -> str | None:
-        covariates = self.parts["covariates"]
-        if self.settings.condition == "all" or (self.settings.condition_on and covariates.frequencies.min() < 5):
+    @classmethod
+    def patient_data(cls, settings: Settings) -> str | None:
+        if settings.condition == "all":
             return "conditions that describe single patients"
-        if self.settings.time == "point" and self.settings.time_model == "regressor":
+        if settings.time == "point" and settings.time_model == "regressor":
             return "a time regressor that reproduces each patient's time"
         return None
 

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import PositiveInt
 
+from survsynth.cohort.dictionary import SMALL_CELL
 from survsynth.cohort.table import Cohort, find_column
 from survsynth.core.arrays import Array, apportion, random_stream
 from survsynth.core.settings import Settings
@@ -45,6 +46,8 @@ class CovariateModel(Estimator):
             [place != time for place in everything if self.encoder.columns[place].continuous], bool
         )
         self.conditions, self.frequencies = np.unique(classes[:, self.given], axis=0, return_counts=True)
+        if settings.condition_on and settings.condition != "all":
+            self._pool_rare_conditions()
         cells = {"event-and-time": [time, event], "event": [event], "none": []}[settings.sampling]
         if self.made or self.made_scalars.any():
             encoded = classes[:, self.made], scalars[:, self.made_scalars]
@@ -63,6 +66,15 @@ class CovariateModel(Estimator):
         if self.made or self.made_scalars.any():
             classes[:, self.made], scalars[:, self.made_scalars] = self._generate(self._one_hot(conditions), rng)
         return self.encoder.decode(classes, scalars)
+
+    def _pool_rare_conditions(self) -> None:
+        """A condition that few rows hold would describe them in a saved model, so the most alike takes its count."""
+        common = self.frequencies >= min(SMALL_CELL, self.frequencies.max())
+        # The event matters most, so that its rate is kept.
+        weights = np.where(np.array(self.given) == self.encoder.place(self.dictionary.event), 100, 1)
+        kept = self.conditions[common]
+        heirs = [(np.abs(kept - condition) @ weights).argmin() for condition in self.conditions]
+        self.conditions, self.frequencies = kept, np.bincount(heirs, self.frequencies).astype(int)
 
     def _one_hot(self, conditions: Array) -> Array:
         return one_hot(conditions, [self.encoder.sizes[place] for place in self.given])

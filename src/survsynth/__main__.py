@@ -1,0 +1,3 @@
+from survsynth.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,38 @@
+"""`survsynth check`."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from survsynth.cohort.declaration import declaration_text
+from survsynth.cohort.guard import guarded
+from survsynth.cohort.leakage import giveaways
+from survsynth.commands.arguments import cohort_of, protect_inputs, tell
+from survsynth.core.arrays import random_stream
+from survsynth.core.errors import InputError
+from survsynth.core.files import write_text
+
+
+def check(arguments: Namespace) -> None:
+    if arguments.out:
+        protect_inputs(arguments)
+    cohort = cohort_of(arguments)
+    tell(
+        [f"{len(cohort)} rows and {len(cohort.dictionary.covariates)} covariates.", *cohort.notices, *giveaways(cohort)]
+    )
+    tell(f"The guard will act: {notice}" for notice in guarded(cohort, random_stream(0))[1])
+    declared = cohort.declaration
+    kept: dict[str, dict[str, Any]] = {name: {"drop": True} for name in cohort.dropped}
+    for name in (*cohort.dictionary.names, *cohort.dropped):
+        kept[name] = kept.get(name, {}) | declared.column(name).model_dump(mode="json", exclude_defaults=True)
+    heading: dict[str, Any] = {"decimal": declared.decimal} if declared.decimal else {}
+    if len(cohort.censoring_codes) > 1:
+        heading["censored"] = cohort.censoring_codes
+        kept[cohort.dictionary.event]["levels"] = [*cohort.censoring_codes, *cohort.dictionary.causes]
+    text = declaration_text(cohort.dictionary, kept, heading)
+    if not arguments.out:
+        print(text, end="")
+    elif Path(arguments.out).is_file() and Path(arguments.out).read_bytes() != text.encode():
+        raise InputError(f"{arguments.out} exists and may hold your edits. Remove it, or choose another name.")
+    else:
+        write_text(arguments.out, text)

@@ -1,0 +1,64 @@
+"""The folder that is handed over. Nothing in it is computed from the real rows but their count."""
+
+import hashlib
+import json
+import platform
+from importlib.metadata import version
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from survsynth.cohort.declaration import declaration_text
+from survsynth.cohort.dictionary import describe
+from survsynth.metrics.hazard_ratios import corrected_standard_errors
+from survsynth.studies.release import Release
+
+DATA = "synthetic.csv"
+TEMPLATES = Environment(
+    loader=PackageLoader("survsynth.reporting.release", "."),
+    autoescape=select_autoescape(),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+
+
+def error_factor(release: Release) -> float:
+    return float(corrected_standard_errors(1.0, len(release.rows), len(release.train)))
+
+
+def write_folder(release: Release, folder: Path) -> str:
+    """Returns the synthetic file's SHA-256."""
+    folder.mkdir()
+    rows, synthesizer, source = release.rows, release.synthesizer, release.train.dictionary
+    synthesizer.write(rows, folder / DATA)
+    digest = hashlib.sha256((folder / DATA).read_bytes()).hexdigest()
+    columns = {name: describe(name, rows[name], source[name].kind) for name in source.names}
+    censored = source[source.event].levels[0]
+    causes = [level for level in columns[source.event].levels if level != censored]
+    columns[source.event] = columns[source.event].changed(levels=(censored, *causes))
+    manifest = {
+        "synthetic": True,
+        "file": DATA,
+        "sha256": digest,
+        "rows": len(rows),
+        "training_rows": len(release.train),
+        "standard_error_factor": round(error_factor(release), 3),
+        "method": synthesizer.method,
+        "settings": synthesizer.options,
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in ("survsynth", "numpy", "pandas", "scikit-learn", "torch")},
+    }
+    texts = {
+        "dictionary.yaml": declaration_text(
+            source.changed(columns=tuple(columns.values())), preamble=f"# SYNTHETIC data. Derived from {DATA} alone.\n"
+        ),
+        "manifest.json": json.dumps(manifest, indent=1, ensure_ascii=False) + "\n",
+        "README.txt": TEMPLATES.get_template("valid_use.txt").render(
+            manifest, time=source.time, event=source.event, censored=censored
+        ),
+    }
+    for name, text in texts.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    return digest

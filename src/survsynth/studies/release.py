@@ -1,0 +1,73 @@
+"""A release: hold rows out, fit, sample, and audit the very rows that will be handed over."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from survsynth.cohort.alignment import on_one_dictionary
+from survsynth.cohort.dictionary import Column
+from survsynth.cohort.guard import require_enough
+from survsynth.cohort.leakage import giveaways
+from survsynth.cohort.table import Cohort, find_column
+from survsynth.core.errors import InputError
+from survsynth.generators.synthesizer import Synthesizer
+from survsynth.metrics.prediction import evaluation_horizons
+from survsynth.models.registry import predictor_spec
+from survsynth.studies.audit import Check, audit
+from survsynth.studies.downstream import BEST, downstream_rows
+from survsynth.studies.evaluation import as_frame
+
+MIN_ROWS = 100
+_FOLDS = 5
+_MODELS = {"cox": {"ridge": 5}, "xgboost-aft": {}}
+_MOST_GROUPS = 12
+
+
+class Release(NamedTuple):
+    synthesizer: Synthesizer
+    rows: pd.DataFrame  # As they are written.
+    train: Cohort
+    synthetic: Cohort
+    held_out: Cohort
+    checks: dict[str, Check]
+    controls: dict[str, Check]  # The same checks on a copy of the training rows.
+    notices: list[str]
+
+    @property
+    def failures(self) -> list[Check]:
+        return [check for check in self.checks.values() if check.failed]
+
+    def downstream(self) -> pd.DataFrame:
+        """Scores on the held-out rows of models trained on the synthetic rows (`value`) and on the real ones."""
+        specs = {name: predictor_spec(name, options) for name, options in _MODELS.items()}
+        horizons, tests = evaluation_horizons(self.train.time), {"": self.held_out}
+        fake, real = (as_frame(downstream_rows(t, tests, horizons, specs, 0)) for t in (self.synthetic, self.train))
+        return fake.assign(real=real.value)[fake.model != BEST]
+
+
+def make_release(cohort: Cohort, synthesizer: Synthesizer, rows: int) -> Release:
+    require_enough(cohort)
+    if min(len(cohort), rows) < MIN_ROWS:
+        raise InputError(
+            f"An audit needs at least {MIN_ROWS} real and synthetic rows, and there are {min(len(cohort), rows)}."
+        )
+    train, held_out = cohort.split(synthesizer.seed, folds=_FOLDS)
+    frame = synthesizer.fit(train).sample(rows)
+    train, synthetic, held_out = on_one_dictionary(train, frame, held_out)
+    checks, controls = audit(train, held_out, synthesizer.seed, synthetic, train)
+    return Release(
+        synthesizer, frame, train, synthetic, held_out, checks, controls, [*synthesizer.notices, *giveaways(cohort)]
+    )
+
+
+def grouping_column(cohort: Cohort, name: str | None) -> Column | None:
+    """The named covariate, or else the first with a few levels."""
+    covariates = {column.name: column for column in cohort.dictionary.covariates}
+    if name is None:
+        return next((column for column in covariates.values() if 2 <= len(column.levels) <= 4), None)
+    column = covariates[find_column(list(covariates), name)]
+    if column.kind == "category" and len(column.levels) > _MOST_GROUPS:
+        raise InputError(
+            f"Column {column.name!r} has {len(column.levels)} levels, and --group takes up to {_MOST_GROUPS}."
+        )
+    return column
