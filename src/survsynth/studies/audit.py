@@ -23,8 +23,7 @@ RULES = {
     ),
     "shadowed": Rule(
         "Near copies",
-        "Share of patients with a synthetic row four times nearer than any other patient, above that of "
-        "held-out patients.",
+        "Share of patients with a synthetic row four times nearer than any other patient, above chance.",
         0.002,
     ),
     "shadowed_outliers": Rule(

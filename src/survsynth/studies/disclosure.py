@@ -1,15 +1,16 @@
 """Attacks on a synthetic table, each judged against real rows that the generator never saw."""
 
+import functools
+
 import numpy as np
 
 from survsynth.cohort.design import Design
 from survsynth.cohort.table import Cohort
-from survsynth.core.arrays import Array, at_most, random_stream
+from survsynth.core.arrays import Array, random_stream
 from survsynth.metrics.copies import UniqueRows, fingerprints
 from survsynth.metrics.privacy import (
     Risk,
     attribute_advantage,
-    excess,
     membership_auc,
     near_copy_excess,
     nearest_rows,
@@ -27,20 +28,17 @@ class Attacks:
         self.train, self.unseen, self.seed = train, unseen, seed
         self.design = Design(train, train.dictionary.columns, every_level=True)
         self.real, rng = self.design(train.values), random_stream(seed)
-        self.members = self.real[at_most(len(train), targets, rng)]
-        self.others = self.design(unseen.values)[at_most(len(unseen), targets, rng)]
+        self.members = self.real[rng.permutation(len(train))[:targets]]
+        self.others = self.design(unseen.values)[rng.permutation(len(unseen))[:targets]]
 
     def inference(self, synthetic: Cohort) -> dict[str, Risk]:
-        rows = self.design(synthetic.values)
-        distances = [nearest_rows(rows, targets)[0][:, 0] for targets in (self.members, self.others)]
+        rows, distances = self.design(synthetic.values), self._distances(synthetic)
         owners = np.array([name for name, _, _ in self.design.terms])
-        attacked = (targets[:2_000] for targets in (self.members, self.others))
+        attacked = self.members[:2_000], self.others[:2_000]
         return {
             "membership_auc": membership_auc(*distances),
             "near_copy_excess": near_copy_excess(*distances),
-            "attribute_advantage": attribute_advantage(
-                next(attacked), next(attacked), rows, owners, random_stream(self.seed)
-            ),
+            "attribute_advantage": attribute_advantage(*attacked, rows, owners, random_stream(self.seed)),
         }
 
     def exact_copies(self, synthetic: Cohort) -> Risk:
@@ -52,19 +50,32 @@ class Attacks:
 
     def shadows(self, synthetic: Cohort) -> dict[str, Risk]:
         """A patient is shadowed by a synthetic row that is far nearer to them than any other patient is."""
-        rows = self.design(synthetic.values)
-
-        def shadowed(targets: Array, own: int) -> tuple[Array, Array]:
-            spacing = nearest_rows(self.real, targets, own + 1)[0][:, own]
-            return nearest_rows(rows, targets)[0][:, 0] < _NEAR * spacing, spacing
-
-        (members, spacing), (others, other_spacing) = shadowed(self.members, 1), shadowed(self.others, 0)
-        isolated = members[spacing >= np.quantile(spacing, 1 - _ISOLATED)]
-        # Too few unseen rows are that isolated, so their most isolated quarter sets the chance rate. Doubling it
+        spacing, other_spacing = self._spacings
+        members, others = (
+            distances < _NEAR * gaps[:, 0]
+            for distances, gaps in zip(self._distances(synthetic), self._spacings, strict=True)
+        )
+        # The unseen rows are too few to fix the chance rate alone. Real patients also shadow one another: the
+        # nearest is then far nearer than the second. They do so in pairs, which doubles that rate's variance.
+        by_real = (spacing[:, 0] < _NEAR * spacing[:, 1]) * len(synthetic) / len(self.train)
+        by_chance = np.r_[others, by_real]
+        error = np.sqrt(members.var() / len(members) + 2 * by_chance.var() / len(by_chance))
+        isolated = members[spacing[:, 0] >= np.quantile(spacing[:, 0], 1 - _ISOLATED)]
+        # Few unseen rows are that isolated, so their most isolated quarter sets the chance rate. Doubling it
         # allows for the wider gap around the very isolated.
-        chance = min(max(2 * others[other_spacing >= np.quantile(other_spacing, 0.75)].mean(), 0.01), 0.99)
-        error = np.sqrt(max(chance * (1 - chance), isolated.var() / 2) / len(isolated))
+        quarter = others[other_spacing[:, 0] >= np.quantile(other_spacing[:, 0], 0.75)]
+        chance = np.clip(2 * quarter.mean(), 0.01, 0.99)
+        isolated_error = np.sqrt(max(chance * (1 - chance), isolated.var() / 2) / len(isolated))
         return {
-            "shadowed": excess(members, others),
-            "shadowed_outliers": Risk(float(isolated.mean() - chance), float(error)),
+            "shadowed": Risk(float(members.mean() - by_chance.mean()), float(error)),
+            "shadowed_outliers": Risk(float(isolated.mean() - chance), float(isolated_error)),
         }
+
+    @functools.cached_property
+    def _spacings(self) -> tuple[Array, Array]:
+        """The distances from each member, and from each unseen row, to the two nearest other training rows."""
+        return nearest_rows(self.real, self.members, 3)[0][:, 1:], nearest_rows(self.real, self.others, 2)[0]
+
+    def _distances(self, synthetic: Cohort) -> list[Array]:
+        rows = self.design(synthetic.values)
+        return [nearest_rows(rows, targets)[0][:, 0] for targets in (self.members, self.others)]

@@ -17,7 +17,8 @@ class NumberStep(Stored):
         # Errors on rows that the model has seen would make the synthetic rows too sure of themselves.
         residuals, held = fit.left_out[:, 0], held_fifth(len(x), rng)
         relevance = np.abs(x.T @ (scores - scores.mean()))
-        self.correction = Correction.grow(x, scores, scores - residuals, held, relevance, {"min_child_weight": 10})
+        parameters = {"min_child_weight": 10}
+        self.correction = Correction.grow(x, scores, scores - residuals, held, relevance, parameters)
         if self.correction:
             after = scores - self.correction(x, scores - residuals)
             gain_seen, gain_unseen = (after[part].std() / (residuals[part].std() + 1e-12) for part in (~held, held))
