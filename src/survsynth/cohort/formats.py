@@ -77,7 +77,10 @@ def _sheet_rows(path: Path, anchors: Sequence[str], notices: list[str]) -> list[
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in book.sheet_names
+            }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} cannot be read as a spreadsheet: {error}.") from None
     scores = {

@@ -68,7 +68,8 @@ def _named_identifier(words: str, counts: pd.Series) -> bool:
 def _numeric_reason(words: str, values: pd.Series, counts: pd.Series, time: pd.Series | None) -> str | None:
     if len(counts) <= 2:
         return None
-    if time is not None and values.notna().mean() > 0.9 and values.astype(float).corr(time) > 0.9995:
+    timed = time is not None and values.notna().mean() > 0.9 and time[values.notna()].std() > 0
+    if timed and values.astype(float).corr(time) > 0.9995:
         return "it duplicates the time column"
     distinct = np.sort(counts.index.to_numpy(dtype=float))
     if _DATED.search(words) and np.abs(distinct).max() > 2200 and len(distinct) > FEW_VALUES:

@@ -25,7 +25,7 @@ class CompetingModel:
         time, event = net.min(axis=1), net.argmin(axis=1) + 1
         lost = self.rng.choice(rows, round(censored * rows), replace=False)
         time[lost], event[lost] = time[lost] * self.rng.uniform(size=len(lost)), 0
-        return Cohort(pd.DataFrame(x).add_prefix("x").assign(time=time, event=event), time="time", event="event")
+        return Cohort(pd.DataFrame(x).add_prefix("x").assign(time=time, event=event), "time", "event", censored=0)
 
     def incidence(self, covariates: pd.DataFrame, times: Array) -> Array:
         """The true incidence, with B's normal term integrated out on a fine grid."""

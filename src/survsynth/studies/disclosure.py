@@ -46,7 +46,7 @@ class Attacks:
         real, fake = (fingerprints(list(table.values.values())) for table in (self.train, synthetic))
         unique = UniqueRows(real)
         variance = unique.chance * (2 / len(real) + 1 / len(fake))
-        return Risk(float(unique.copied_by(fake).mean() - unique.chance), float(np.sqrt(variance)))
+        return Risk(float(unique.copied_by(fake).mean() - unique.chance), float(np.sqrt(variance + len(fake) ** -2)))
 
     def shadows(self, synthetic: Cohort) -> dict[str, Risk]:
         """A patient is shadowed by a synthetic row that is far nearer to them than any other patient is."""
@@ -59,7 +59,7 @@ class Attacks:
         # nearest is then far nearer than the second. They do so in pairs, which doubles that rate's variance.
         by_real = (spacing[:, 0] < _NEAR * spacing[:, 1]) * len(synthetic) / len(self.train)
         by_chance = np.r_[others, by_real]
-        error = np.sqrt(members.var() / len(members) + 2 * by_chance.var() / len(by_chance))
+        error = np.sqrt(members.var() / len(members) + 2 * by_chance.var() / len(by_chance) + len(members) ** -2)
         isolated = members[spacing[:, 0] >= np.quantile(spacing[:, 0], 1 - _ISOLATED)]
         # Few unseen rows are that isolated, so their most isolated quarter sets the chance rate. Doubling it
         # allows for the wider gap around the very isolated.

@@ -27,7 +27,7 @@ class NumberStep(Stored):
         self.explains = bool(self.correction or self.slopes.any())
 
     def draw(self, x: Array, rng: np.random.Generator) -> Array:
-        """Each row's place in the column's distribution. The places are spread evenly, so the margin is the real one."""
+        """Each row's place in the column's distribution. Even places keep the real margin."""
         centre = self._centre(x)
         latent = centre + self.spread.draw(centre, rng) if self.explains else rng.random(len(x))
         places = np.empty(len(x))

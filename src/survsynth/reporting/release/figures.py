@@ -74,6 +74,7 @@ def forest(real: Cohort, synthetic: Cohort, cause: int) -> tuple[str, int]:
     unit = np.where(is_number, 1, design.scale)[terms]
     figure = Figure((4.2, 0.9 + 0.3 * len(terms)))
     axis = figure.subplots()
+    ratios = [1.0, *np.exp([estimate.coefficients[terms] / unit for estimate in estimates]).ravel()]
     axis.axvline(1, color="#BBBBBB", linewidth=0.8)
     for estimate, (label, colour, _), shift, marker in zip(estimates, _SOURCES, (-0.16, 0.16), "os", strict=True):
         centre, half = estimate.coefficients[terms] / unit, Z95 * estimate.standard_errors[terms] / unit
@@ -81,6 +82,8 @@ def forest(real: Cohort, synthetic: Cohort, cause: int) -> tuple[str, int]:
         axis.plot(np.exp(centre), np.arange(len(terms)) + shift, marker, color=colour, markersize=3.5, label=label)
     axis.set(xscale="log", xlabel="Hazard ratio", ylim=(len(terms) - 0.4, -0.6))
     axis.set_yticks(range(len(terms)), [_short(design.labels[term]) for term in terms])
+    # A rare level's interval may run off the edge, so that it does not squeeze the rest.
+    axis.set_xlim(np.clip(axis.get_xlim(), min(ratios) / 2.5, max(ratios) * 2.5))
     span = np.ptp(np.log10(axis.get_xlim()))
     marks = (
         [0.5, 0.67, 0.8, 1, 1.25, 1.5, 2]

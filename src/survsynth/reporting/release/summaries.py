@@ -45,10 +45,10 @@ def _statistics(column: Column, synthetic: Array) -> Iterator[tuple[str, Callabl
         if np.isnan(values).all():
             return "none"
         decimals = min(3 if column.decimals is None else column.decimals, 3)
-        return "{1:,.{3}f} ({0:,.{3}f} to {2:,.{3}f})".format(*np.nanquantile(values, [0.25, 0.5, 0.75]), decimals)
+        return "{1:.{3}f} ({0:.{3}f} to {2:.{3}f})".format(*np.nanquantile(values, [0.25, 0.5, 0.75]), decimals)
 
     if column.kind != "category" and not 0 < len(column.levels) <= 5:
-        yield "median (quartiles)", quartiles
+        yield "median (IQR)", quartiles
         return
     codes: dict[Any, Any] = (
         dict(enumerate(column.levels)) if column.kind == "category" else {level: level for level in column.levels}

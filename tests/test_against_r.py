@@ -1,0 +1,75 @@
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from survsynth import Cohort, metrics, predictor
+from survsynth.metrics.curves import censoring_survival
+from survsynth.metrics.partial_likelihood import PartialLikelihood
+
+FOLDER = Path(__file__).parent / "data" / "reference"
+CAUSES = pytest.mark.parametrize("cause", [1, 2])
+
+
+@pytest.fixture(params=["melanoma", "mgus2", "pbc"], scope="module")
+def r(request):
+    values = json.loads((FOLDER / f"{request.param}.json").read_text())
+    rows = pd.read_csv(FOLDER / f"{request.param}.csv")
+    train, test = (rows[rows.split == name].drop(columns="split") for name in ("train", "test"))
+    predicted = pd.read_csv(FOLDER / f"{request.param}_fg_pred.csv", index_col="row").loc[test.index]
+    return SimpleNamespace(**values, train=train, test=test, predicted=predicted.to_numpy().reshape(len(test), 2, -1))
+
+
+def test_curves(r):
+    outcome = r.train.time, r.train.event
+    assert_allclose(metrics.kaplan_meier(*outcome).at(r.horizons), r.kaplan_meier, atol=1e-6, rtol=0)
+    for cause in (1, 2):
+        assert_allclose(
+            metrics.aalen_johansen(*outcome, cause).at(r.horizons), r.aalen_johansen[str(cause)], atol=1e-6, rtol=0
+        )
+    assert_allclose(
+        censoring_survival(r.test.time, r.test.event).at(r.horizons), r.censoring_survival_test, atol=1e-6, rtol=0
+    )
+
+
+@CAUSES
+@pytest.mark.parametrize(
+    ("key", "score", "coarsen"),
+    [
+        ("cindex", metrics.cause_specific_concordance, lambda risk: risk),
+        ("cindex_coarse_pred", metrics.cause_specific_concordance, lambda risk: np.floor(risk * 20) / 20),
+        ("brier", metrics.brier_score, lambda risk: risk),
+    ],
+)
+def test_scores(r, cause, key, score, coarsen):
+    ours = [
+        score(r.test.time, r.test.event, coarsen(risk), cause=cause, horizon=horizon)
+        for risk, horizon in zip(r.predicted[:, cause - 1].T, r.horizons, strict=True)
+    ]
+    assert_allclose(ours, r.test_metrics[str(cause)][key], atol=1e-6, rtol=0)
+
+
+@CAUSES
+@pytest.mark.parametrize("ties", ["breslow", "efron"])
+def test_cox(r, cause, ties):
+    expected = r.cox[ties][str(cause)]
+    model = predictor("cox", ties=ties).fit(Cohort(r.train, "time", "event"))
+    assert_allclose(model.coefficients[cause][r.covariates], expected["coef"], atol=1e-4, rtol=0)
+    x = (r.train[r.covariates] - r.train[r.covariates].mean()).to_numpy()
+    estimate = PartialLikelihood(
+        x, r.train.time.to_numpy(), r.train.event.to_numpy(), cause, efron=ties == "efron"
+    ).fit(1e-12)
+    assert_allclose(
+        [*estimate.standard_errors, estimate.log_likelihood], [*expected["se"], expected["loglik"]], atol=1e-4, rtol=0
+    )
+
+
+def test_fine_gray(r):
+    model = predictor("fine-gray").fit(Cohort(r.train, "time", "event"))
+    for cause in (1, 2):
+        assert_allclose(model.coefficients[cause][r.covariates], r.fine_gray[str(cause)]["coef"], atol=1e-4, rtol=0)
+    assert_allclose(model.incidence(r.test, r.horizons), r.predicted, atol=1e-4, rtol=0)

@@ -1,0 +1,127 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from survsynth import Synthesizer, predictor, read_cohort
+
+SAVED = Path(__file__).parent / "saved_models"
+
+
+def test_help_loads_no_numerical_library():
+    code = "import sys, survsynth.cli; print({'numpy', 'pandas', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_dictionary_from_check_changes_nothing(cli, inputs):
+    source = inputs / "id-column.csv"
+    assert cli("check", source, "--out", "dictionary.yaml").status == 0
+    cli("generate", source, "--out", "plain.csv")
+    cli("generate", source, "--dictionary", "dictionary.yaml", "--out", "declared.csv")
+    assert Path("plain.csv").read_bytes() == Path("declared.csv").read_bytes()
+
+
+def test_no_command_overwrites_the_user_s_work(cli, inputs):
+    Path("mine.csv").write_bytes(content := (inputs / "clean-control.csv").read_bytes())
+    Path("edited.yaml").write_text("# my edits")
+    for command, out in (("generate", "./mine.csv"), ("fit", "mine.csv"), ("release", "."), ("check", "edited.yaml")):
+        assert cli(command, "mine.csv", "--out", out).status == 2
+    assert Path("mine.csv").read_bytes() == content and Path("edited.yaml").read_text() == "# my edits"
+
+
+def test_fit_then_sample_is_generate(cli, inputs):
+    source = inputs / "below-detection-limit.csv"
+    cli("generate", source, "--out", "direct.csv", "--seed", 3)
+    cli("fit", source, "--out", "model", "--seed", 3)
+    cli("sample", "model", "--out", "saved.csv")
+    assert Path("direct.csv").read_bytes() == Path("saved.csv").read_bytes()
+    assert cli("sample", "model", "--out", "some.csv", "--rows", 50, "--given", "sex=f", "age=50..70").status == 0
+    rows = pd.read_csv("some.csv")
+    assert len(rows) == 50 and set(rows.sex) == {"F"} and rows.age.between(50, 70).all()
+
+
+def test_survivalgan_from_the_command_line(cli, inputs):
+    options = "--option", "covariate_options.max_steps=5", "survival=cox"
+    assert (
+        cli("generate", inputs / "event-yes-no.csv", "--method", "survivalgan", *options, "--out", "out.csv").status
+        == 0
+    )
+    assert pd.read_csv("out.csv").event.value_counts().to_dict() == {"yes": 121, "no": 79}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["generate", "--method", "bootstrap"], "no method 'bootstrap'"),
+        (["generate", "--option", "depht=3"], "unknown key 'depht'"),
+        (["generate", "--given", "sex=Q"], "no sex level 'Q'"),
+        (["generate", "--dictionary", "absent.yaml"], "absent.yaml: No such file"),
+        (["fit", "--method", "adsgan"], "needs a real record"),
+        (["release", "--group", "stag"], "Did you mean 'stage'"),
+    ],
+)
+def test_bad_arguments(cli, inputs, arguments, message):
+    result = cli(arguments[0], inputs / "clean-control.csv", *arguments[1:], "--out", "out.csv")
+    assert result.status == 2 and message in result.err and list(Path().iterdir()) == []
+
+
+def test_a_damaged_model_is_refused(cli):
+    Path("model").write_bytes((SAVED / "1-cascade.npz").read_bytes()[:2_000])
+    result = cli("sample", "model", "--out", "out.csv")
+    assert result.status == 2 and "damaged" in result.err
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.npz")), ids=lambda path: path.stem)
+def test_models_saved_by_earlier_releases_still_sample(path):
+    """Each was fitted to missing-covariates.csv. These files are never regenerated."""
+    rows = Synthesizer.load(path).sample(2_000)
+    assert list(rows) == ["age", "sex", "stage", "bmi", "marker", "time", "event"]
+    assert 55 < rows.age.mean() < 68 and 0.4 < rows.event.mean() < 0.75 and 0.08 < rows.bmi.isna().mean() < 0.3
+
+
+def test_evaluate_tells_a_copy_from_a_shuffle(cli, mixed):
+    train, test = mixed.subset(mixed.event != 2).split(0)
+    shuffled = train.frame.assign(time=train.frame.time.to_numpy()[::-1] // 4, x2=train.frame.x2.replace("a", "new"))
+    for name, frame in {"train": train.frame, "test": test.frame, "shuffled": shuffled}.items():
+        frame.to_csv(f"{name}.csv", index=False)
+    copy, shuffle = (
+        pd.DataFrame(json.loads(cli("evaluate", "train.csv", name, "--test", "test.csv", "--json").out)).set_index(
+            ["metric", "model"]
+        )
+        for name in ("train.csv", "shuffled.csv")
+    )
+    assert set(copy.status) == set(shuffle.status) == {"ok"}  # Though most horizons lie past the shuffled times.
+    assert copy.value["km_divergence", ""] == 0 and copy.value["membership_auc", ""] > 0.99
+    assert copy.value["c_index"].tolist() == copy.real["c_index"].tolist()
+    assert shuffle.value["short_sightedness", ""] > 0.7 and shuffle.value["detection_auc", ""] > 0.7
+    assert shuffle.value["brier", "cox"] > shuffle.real["brier", "cox"]
+
+
+@pytest.mark.parametrize("model", ["dmgp", "fine-gray"])
+def test_risk_gives_the_library_s_incidence(cli, inputs, model):
+    cohort = read_cohort(source := inputs / "three-causes.csv", "time", "event")
+    new = cohort.covariates[:4]
+    new.assign(id=range(4), sex=new.sex.str.lower()).iloc[:, ::-1].to_csv("new.csv", sep=";", decimal=",", index=False)
+    assert (
+        cli(
+            "risk", source, "--model", model, "--predict", "new.csv", "--horizons", "300,100", "--out", "out.csv"
+        ).status
+        == 0
+    )
+    rows = pd.read_csv("out.csv")
+    assert list(rows) == ["row", "cause", "horizon", "incidence"] + ["lower", "upper"] * (model == "dmgp")
+    assert rows.iloc[7, :3].tolist() == [1, 1, 100]
+    assert rows.incidence.tolist() == pytest.approx(
+        predictor(model).fit(cohort).incidence(new, [300, 100]).ravel(), abs=1e-7
+    )
+
+
+def test_risk_refuses_what_it_cannot_know(cli, inputs):
+    source = inputs / "clean-control.csv"
+    pd.read_csv(source)[:3].assign(stage="IX").to_csv("new.csv", index=False)
+    for new, horizon, message in (("new.csv", 100, "'IX' on line 2"), (source, 99_999, "outside the follow-up")):
+        result = cli("risk", source, "--predict", new, "--horizons", horizon, "--out", "out.csv")
+        assert result.status == 2 and message in result.err

@@ -1,0 +1,89 @@
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from survsynth import Synthesizer, read_cohort
+from survsynth.cohort.alignment import on_one_dictionary
+from survsynth.cohort.design import Design
+from survsynth.datasets.recipes import load
+from survsynth.studies.audit import audit
+
+
+def leaked(train, honest, which, noise, rng):
+    """`honest` with some of its rows replaced by real ones."""
+    x = Design(train, train.dictionary.columns, every_level=True)(train.values)
+    rows = {
+        "all": np.arange(len(train)),
+        "5%": rng.permutation(len(train))[: len(train) // 20],
+        "outliers": np.argsort(-np.square(x).sum(axis=1))[: len(train) // 100],
+    }[which]
+    values = {
+        c.name: train.values[c.name][rows]
+        + (not c.levels) * rng.normal(0, noise * np.nanstd(train.values[c.name]), len(rows))
+        for c in train.dictionary.columns
+    }
+    return train.with_rows(
+        train.dictionary.decode({name: np.r_[values[name], honest.values[name][len(rows) :]] for name in values})
+    )
+
+
+@pytest.mark.parametrize("dataset", ["aids", "support"])
+def test_the_audit_passes_cascade_and_blocks_copies(dataset):
+    cohort, rng = load(dataset), np.random.default_rng(0)
+    train, held_out = cohort.subset(np.arange(min(len(cohort), 2_000))).split(0, folds=5)
+    honest = on_one_dictionary(train, Synthesizer().fit(train).sample())[1]
+    leaks = [leaked(train, honest, which, noise, rng) for which in ("all", "5%", "outliers") for noise in (0, 0.05)]
+    verdicts = audit(train, held_out, 0, honest, *leaks)
+    assert [any(check.failed for check in checks.values()) for checks in verdicts] == [False] + [True] * 6
+
+
+def test_the_folder_holds_the_audited_rows_and_no_secret(cli, inputs):
+    source, seed = inputs / "level-held-by-one-row.csv", 918_273_645
+    assert cli("release", source, "--out", "out", "--seed", seed).status == 0
+    files = {path.name: path.read_text() for path in Path("out").iterdir()}
+    assert set(files) == {"synthetic.csv", "dictionary.yaml", "README.txt", "manifest.json"}
+    digest, report = hashlib.sha256(files["synthetic.csv"].encode()).hexdigest(), Path("out-report.html").read_text()
+    assert json.loads(files["manifest.json"])["sha256"] == digest and digest in report
+    for secret in (str(seed), hashlib.sha256(source.read_bytes()).hexdigest()):
+        assert secret in report and secret not in "".join(files.values())
+    assert "type_zq" not in report
+    rows = read_cohort("out/synthetic.csv", dictionary="out/dictionary.yaml").frame
+    train, _ = read_cohort(source, "time", "event").split(seed, folds=5)
+    pd.testing.assert_frame_equal(rows, Synthesizer(seed=seed).fit(train).sample(len(rows)))
+
+
+def test_a_generator_that_copies_is_blocked(cli, inputs, monkeypatch):
+    source = inputs / "clean-control.csv"
+    real = read_cohort(source, "time", "event").split(0, folds=5)[0].frame
+    monkeypatch.setattr(Synthesizer, "sample", lambda *_: real.assign(bmi=real.bmi + 0.1))
+    result = cli("release", source, "--out", "out", "--seed", 0)
+    assert result.status == 3 and [path.name for path in Path().iterdir()] == ["out-report.html"]
+    assert "Blocked: do not release" in Path("out-report.html").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+def test_the_report_in_a_browser(cli, inputs):
+    from playwright.sync_api import sync_playwright
+
+    script = "<img src=x onerror=document.title=1>"
+    table = pd.read_csv(inputs / "odd-column-names.csv")
+    table.assign(arm=np.resize([script, "control"], len(table))).to_csv("cohort.csv", index=False)
+    assert cli("release", "cohort.csv", "--out", "out", "--seed", 0, "--group", "arm").status == 0
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page, requests = browser.new_page(), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(Path("out-report.html").resolve().as_uri())
+        for width in (1_280, 360):
+            page.set_viewport_size({"width": width, "height": 740})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.locator("#verdict h2").bounding_box()["y"] < 300
+        assert len(requests) == 1 and page.locator("img, b, script").count() == 0
+        assert f"arm = {script}" in page.locator("figcaption").all_inner_texts()
+        assert page.locator("svg").count() == 4 and "not a formal guarantee" in page.inner_text("#verdict")
+        assert page.pdf().startswith(b"%PDF")

@@ -1,0 +1,138 @@
+"""The real workflow, on the smoke config, in a path with a space."""
+
+import json
+import subprocess
+import sys
+import zipfile
+
+import pandas as pd
+import pytest
+import yaml
+from project_copy import ROOT, Project
+
+from survsynth import InputError
+from survsynth.core.settings import merged
+from survsynth.pipeline.config import Config
+from survsynth.pipeline.outputs import Outputs
+from survsynth.pipeline.plan import Plan
+from survsynth.pipeline.sources import PACKAGE, sources
+
+DEFAULT = yaml.safe_load((ROOT / "config" / "config.yaml").read_text())
+ON_ONE_RUN = pytest.mark.xdist_group("workflow")
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("a space"))
+    project.run()
+    return project
+
+
+def stages(planned, *names):
+    return {path.rsplit("/", 1)[0] for path in planned if path.startswith(names)}
+
+
+@ON_ONE_RUN
+def test_every_method_table_and_figure_is_made(project):
+    outputs = Outputs(Plan(DEFAULT))
+    scores = pd.concat(map(pd.read_csv, project.results.glob("scores/*/*/*.csv")))
+    assert set(scores.method) == {*outputs.plan.generators, "real"}
+    assert set(scores[scores.metric == "km_divergence"].method) == set(outputs.plan.generators)
+    assert {name.rsplit(".")[0] for name in project.tables()} == set(outputs.tables) - {
+        "printed-and-ours"
+    }  # Needs AIDS.
+    assert {path.stem.replace("mgus2", "aids") for path in project.results.glob("figures/*.pdf")} == {
+        name for name in outputs.figures if not name.endswith(tuple(DEFAULT["datasets"][1:]))
+    }
+
+
+@ON_ONE_RUN
+def test_a_second_run_does_nothing(project):
+    assert "Nothing to be done" in project.run()
+
+
+@ON_ONE_RUN
+def test_editing_a_figure_redraws_and_nothing_more(project):
+    with project.edited("src/survsynth/reporting/prediction_figures.py", "Net survival", "Survival"):
+        assert project.planned() == {f"figures/dmgp-{name}.png" for name in ("simulations", "validation", "patient")}
+
+
+@ON_ONE_RUN
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("src/survsynth/generators/ctgan.py", "np.log1p(counts)", "np.sqrt(counts)"),
+        ("config/config.yaml", "ctgan: {label: CTGAN}", "ctgan: {label: CTGAN, options: {pack: 5}}"),
+    ],
+    ids=["code", "setting"],
+)
+def test_editing_a_generator_reruns_it_and_what_follows(project, edit):
+    with project.edited(*edit):
+        planned = project.planned()
+    assert [path.split("/")[2][:6] for path in stages(planned, "models")] == ["ctgan-"]
+    assert stages(planned, "samples", "scores", "simulations", "validation") == {
+        "samples/mgus2/ctgan",
+        "scores/mgus2/ctgan",
+    }
+    assert "tables/fidelity.csv" in planned and "tables/ablations.csv" not in planned
+
+
+@ON_ONE_RUN
+def test_the_report_gathers_captions(project):
+    project.run("--report", "report.zip")
+    with zipfile.ZipFile(project.folder / "report.zip") as report:
+        assert "SurvivalGAN Table 1:" in report.read("report/report.html").decode()
+
+
+@ON_ONE_RUN
+def test_the_same_seed_gives_the_same_bytes(project):
+    files = [*project.results.glob("models/*/ctgan-*/*"), *project.results.glob("s*/*/ctgan/*")]
+    before = [path.read_bytes() for path in files]
+    for path in files:
+        path.unlink()
+    project.run("results/smoke/scores/mgus2/ctgan/0.0.csv", cores=1)
+    assert len(files) == 3 and [path.read_bytes() for path in files] == before
+
+
+def test_the_paper_config_plans_all_folds_and_the_cumulative_ablations(tmp_path):
+    assert {"scores/aids/cumulative-time-regressor/4.2.csv", "simulations/B/dmgp/900-1000.csv"} <= Project(
+        tmp_path, "paper"
+    ).planned()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"prediction": {"repeets": 3}}, "unknown key 'prediction.repeets'"),
+        ({"methods": {"ctgan": {"options": {"pac": 3}}}}, "Options of ctgan: unknown key 'pac'"),
+        ({"methods": {"survivalgan": {"options": {"covariate_options": {"pac": 3}}}}}, "unknown key 'pac'"),
+        ({"datasets": ["aid"]}, "Did you mean 'aids'"),
+        ({"datasets": ["metabric"]}, "Kaggle"),
+        (
+            {"datasets": ["seer"], "cohorts": {"seer": {"path": "absent.csv", "source": "Ask SEER."}}},
+            "absent.csv.* Ask SEER",
+        ),
+    ],
+)
+def test_a_wrong_config_is_named_before_any_job(change, message):
+    with pytest.raises(InputError, match=message):
+        Plan(merged(DEFAULT, change))
+
+
+def test_the_schema_is_that_of_the_config():
+    assert json.loads((ROOT / "workflow" / "schemas" / "config.schema.json").read_text()) == Config.model_json_schema()
+
+
+def test_a_rule_s_code_covers_what_its_job_imports():
+    spec = Plan(DEFAULT).generators["cascade"]
+    code = (
+        "import sys, survsynth.pipeline.fitting, survsynth.pipeline.job, survsynth.generators.guarded,"
+        "survsynth.generators.cascade.assembly;"
+        "print(*(m.__file__ for name, m in sys.modules.items() if name.startswith('survsynth.')), sep='\\n')"
+    )
+    imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).splitlines())
+    # The package `metrics` re-exports the prediction scores, which no fit calls.
+    imported = {path for path in imported if not path.endswith("__init__.py")} - {
+        str(PACKAGE / "metrics" / "prediction.py")
+    }
+    assert imported == set(sources(ROOT / "workflow" / "scripts" / "fit.py", spec.modules))
