@@ -18,7 +18,6 @@ from survsynth.core.files import PathLike, write_text
 def logged(snakemake: Any) -> Iterator[None]:
     """Send the job's output to its log. A failure also puts its cause on the console."""
     with Path(snakemake.log[0]).open("w", buffering=1, encoding="utf-8") as log:
-        start = time.process_time()
         try:
             with redirect_stdout(log), redirect_stderr(log):
                 yield
@@ -27,7 +26,7 @@ def logged(snakemake: Any) -> Iterator[None]:
             print(f"Rule {snakemake.rule} failed: {cause}", file=sys.stderr)
             traceback.print_exc(file=log)
             raise SystemExit(1) from None
-        print(f"CPU seconds: {start:.1f} to start, {time.process_time() - start:.1f} of work", file=log)
+        print(f"The job took {time.process_time():.1f} CPU seconds, imports included.", file=log)
 
 
 def write_rows(rows: pd.DataFrame | list[dict[str, Any]], path: PathLike, **keys: Any) -> None:

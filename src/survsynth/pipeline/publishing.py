@@ -33,14 +33,14 @@ def publish(files: list[str], results: str, config: dict[str, Any]) -> None:
         with atomic(target / source.parent.name / source.name) as partial:
             shutil.copyfile(source, partial)
     logs = "".join(log.read_text(encoding="utf-8", errors="replace") for log in Path(results, "logs").rglob("*.log"))
-    start, work = (sum(map(float, re.findall(rf"([\d.]+) {what}\b", logs))) for what in ("to start", "of work"))
+    seconds = sum(map(float, re.findall(r"The job took (\S+) CPU seconds", logs)))
     commit = subprocess.run("git describe --always --dirty --abbrev=40", shell=True, capture_output=True, text=True)
     manifest = {
         "commit": commit.stdout.strip() or None,
         "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
         "hardware": {"system": platform.system(), "machine": platform.machine(), "cores": cpu_count()},
         # A run may be stopped and resumed, so the jobs' own times are what can be added up.
-        "cpu_minutes": {"starting_jobs": round(start / 60, 1), "working": round(work / 60, 1)},
+        "cpu_minutes": round(seconds / 60, 1),
         "config": config | {"cohorts": list(config["cohorts"])},
     }
     with atomic(target / "manifest.json") as partial:

@@ -17,7 +17,7 @@ _EVENTS_FOR_TREES = 60
 
 
 class Hazard(Stored):
-    """A Cox model with its clear interactions, and trees that bend it and let it change from one epoch of follow-up to the next."""
+    """A Cox model with its clear interactions, and trees that bend it and let it change between epochs."""
 
     def __init__(self, x: Array, time: Array, struck: Array, rng: np.random.Generator) -> None:
         likelihood = PartialLikelihood(x, time, struck.astype(int), 1)
