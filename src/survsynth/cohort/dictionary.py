@@ -33,7 +33,8 @@ class Column(Settings):
 
     def encode(self, values: pd.Series) -> Array:
         if self.kind != "category":
-            return values.to_numpy(dtype=float, na_value=np.nan)
+            numbers = values.to_numpy(dtype=float, na_value=np.nan)
+            return np.where(np.isnan(numbers), np.nan, numbers)  # R's NA is a NaN that makes arithmetic warn.
         codes, seen = pd.factorize(values)
         index = {level: code for code, level in enumerate(self.levels)}
         if strangers := [value for value in seen.tolist() if value not in index]:

@@ -17,7 +17,7 @@ class Cascade(Generator):
     class Settings(settings.Settings):
         # At 0 the synthetic hazard ratios would be the real ones, but the variance correction that every other
         # analysis of the file needs would then make their intervals far too wide.
-        coefficient_noise: NonNegativeFloat = 0.8
+        coefficient_noise: NonNegativeFloat = 0.7
 
     def _learn(self, cohort: Cohort) -> None:
         rng = random_stream(self.seed)

@@ -1,55 +1,62 @@
-"""The end of the study, which caps follow-up by a covariate such as the year of entry."""
+"""The end of the study, which caps follow-up by the time of entry or by covariates that betray it."""
 
 from typing import Self
 
 import numpy as np
 from scipy.optimize import linprog
 
-from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
 from survsynth.core.storage import Stored
-from survsynth.generators.base import Values
+from survsynth.generators.cascade.ridge import RidgePath
+
+_LEAST_CENSORED = 50
+_LEAST_CORRELATION = 0.4
 
 
 class Closing(Stored):
-    """A line that no real row's time passes, and the rate of censoring at each distance from it."""
+    """A limit, linear in the covariates, that no real time passes, and the rate of censoring at each distance."""
 
-    def __init__(self, name: str, intercept: float, slope: float, cohort: Cohort) -> None:
-        self.name, self.intercept, self.slope = name, intercept, slope
-        known = ~np.isnan(cohort.values[name])
-        limits, censored = self.limits(cohort.values)[known], cohort.event[known] == 0
-        slack = np.maximum(limits - cohort.time[known], 0)
+    def __init__(self, slopes: Array, intercept: float, x: Array, time: Array, censored: Array) -> None:
+        self.slopes, self.intercept = slopes, intercept
+        limits = x @ slopes + intercept
+        self.earliest = float(limits.min())
+        slack = np.maximum(limits - time, 0)
         bands = int(np.clip(censored.sum() // 40, 2, 30))
         self.cuts = np.unique(np.quantile(slack[censored], np.arange(1, bands) / bands))
-        edges = np.r_[0, self.cuts, np.inf]
-        exposure = np.diff(np.clip(edges, slack[:, None], np.maximum(limits, slack)[:, None]), axis=1).sum(axis=0)
+        reached = np.clip(np.r_[0, self.cuts, np.inf], slack[:, None], np.maximum(limits, slack)[:, None])
+        exposure = np.diff(reached, axis=1).sum(axis=0)
         counts = np.bincount(np.searchsorted(self.cuts, slack[censored]), minlength=len(exposure))
         self.rates = (counts + 0.5) / (exposure + 1e-6 * exposure.sum())
 
     @classmethod
-    def find(cls, cohort: Cohort) -> Self | None:
-        numbers = [column.name for column in cohort.dictionary.covariates if column.kind != "category"]
-        strengths = {name: _correlation(cohort.values[name], cohort.time, cohort.event == 0) for name in numbers}
-        name = max(strengths, key=strengths.__getitem__, default=None)
-        if name is None or strengths[name] < 0.35:
+    def find(cls, x: Array, time: Array, censored: Array) -> Self | None:
+        if censored.sum() < _LEAST_CENSORED or not x.shape[1] or not np.ptp(time[censored]):
             return None
-        present = ~np.isnan(cohort.values[name])
-        entries, entry = np.unique(cohort.values[name][present], return_inverse=True)
-        longest, middle = np.zeros(len(entries)), entries[entry].mean()
-        np.maximum.at(longest, entry, cohort.time[present])
-        line = linprog([1, 0], -np.c_[np.ones(len(entries)), entries - middle], -longest, bounds=(None, None))
-        return cls(name, line.x[0] - line.x[1] * middle, line.x[1], cohort) if line.success else None
+        weights = _entry_weights(x[censored], time[censored])
+        if weights is None:
+            return None
+        entries, entry = np.unique((x @ weights).round(9), return_inverse=True)
+        longest = np.zeros(len(entries))
+        np.maximum.at(longest, entry, time)
+        # The lowest line, at the mean entry, that passes over every time. Only a record from one side can touch it.
+        record = (longest == np.maximum.accumulate(longest)) | (longest == np.maximum.accumulate(longest[::-1])[::-1])
+        line = linprog([1, 0], -np.c_[np.ones(record.sum()), entries[record]], -longest[record], bounds=(None, None))
+        return cls(weights * line.x[1], line.x[0], x, time, censored) if line.success else None
 
-    def limits(self, values: Values) -> Array:
-        return np.nan_to_num(self.intercept + self.slope * values[self.name], nan=np.inf)
+    def limits(self, x: Array) -> Array:
+        return np.maximum(x @ self.slopes + self.intercept, self.earliest)
 
     def rate(self, slack: Array) -> Array:
         """A row at or past its limit goes first."""
         return np.where(slack <= 0, 1e6 * self.rates.max(), self.rates[np.searchsorted(self.cuts, slack)])
 
 
-def _correlation(values: Array, time: Array, rows: Array) -> float:
-    rows = rows & ~np.isnan(values)
-    if rows.sum() < 50 or not np.ptp(values[rows]) or not np.ptp(time[rows]):
-        return 0.0
-    return float(abs(np.corrcoef(values[rows], time[rows])[0, 1]))
+def _entry_weights(x: Array, time: Array) -> Array | None:
+    """What predicts the censored times: one term if it does nearly as well as all, so that its limit is exact."""
+    x, time = x - x.mean(axis=0), (time - time.mean()) / time.std()
+    fit = RidgePath(x).fit(x.shape[1], time[:, None], np.ones(len(x), dtype=bool))
+    together = np.sqrt(max(1 - fit.left_out.var(), 0))
+    if together < _LEAST_CORRELATION:
+        return None
+    alone = np.abs(time @ x) / len(x) / (x.std(axis=0) + 1e-12)
+    return np.eye(len(alone))[alone.argmax()] if alone.max() > 0.95 * together else fit.slopes[:, 0]

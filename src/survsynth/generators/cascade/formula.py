@@ -47,6 +47,10 @@ class Formula(Stored):
         return self.column.conform(np.exp(total) if self.logarithmic else total)
 
 
+def _slopes(x: Array, target: Array) -> Array:
+    return np.linalg.lstsq(x - x.mean(axis=0), target - target.mean())[0]
+
+
 def _exact_fit(table: Array) -> tuple[Array, Array] | None:
     """The places of the columns that give the last one, and their weights after an intercept."""
     target, gap = table[:, -1], np.isnan(table[:, :-1])
@@ -60,7 +64,10 @@ def _exact_fit(table: Array) -> tuple[Array, Array] | None:
     if not len(used) or complete.sum() < 30 + 2 * len(used):
         return None
     x, target = table[complete][:, used], target[complete]
-    slopes = np.linalg.lstsq(x - x.mean(axis=0), target - target.mean())[0]
+    # A few mistyped or guarded rows must not hide the rule.
+    errors = np.abs(target - target.mean() - (x - x.mean(axis=0)) @ _slopes(x, target))
+    x, target = (part[errors <= np.quantile(errors, 0.97)] for part in (x, target))
+    slopes = _slopes(x, target)
     # Rounding in the file blurs weights that are really whole numbers or halves.
     tidy = np.where(np.abs(slopes * 2 - np.round(slopes * 2)) < 0.04, np.round(slopes * 2) / 2, slopes)
     slopes = tidy if np.var(target - x @ tidy) <= 1.1 * np.var(target - x @ slopes) + 1e-12 else slopes

@@ -28,7 +28,7 @@ class Outcome(Stored):
         # Censoring comes last, because at a tie events leave first.
         codes = [int(code) for code in np.roll(np.arange(len(self.counts)), -1) if self.counts[code]]
         self.times = {code: Quantiles(cohort.time[cohort.event == code]) for code in codes}
-        self.closing = Closing.find(cohort)
+        self.closing = Closing.find(x, cohort.time, cohort.event == 0)
         # Where the study's end explains censoring, it takes the place of a hazard model.
         self.hazards = {
             code: Hazard(x, cohort.time, cohort.event == code, rng) for code in codes if code or not self.closing
@@ -40,7 +40,7 @@ class Outcome(Stored):
         times = {
             code: self.time_column.conform(curve(even_shares(counts[code], rng))) for code, curve in self.times.items()
         }
-        limits = self.closing.limits(values) if self.closing else np.full(rows, np.inf)
+        limits = self.closing.limits(x) if self.closing else np.full(rows, np.inf)
         log_risks = {code: hazard.log_risks(x) for code, hazard in self.hazards.items()}
         clocks = {code: rng.exponential(size=rows) for code in times}
         scale = self.counts.sum() / rows
