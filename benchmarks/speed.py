@@ -53,7 +53,10 @@ def generator_steps(name, cohort, _):
 
 def predictor_steps(name, cohort, _):
     model = survsynth.predictor(name)
-    return {"fit": partial(model.fit, cohort), "predict": partial(model.incidence, cohort.covariates, evaluation_horizons(cohort.time))}
+    return {
+        "fit": partial(model.fit, cohort),
+        "predict": partial(model.incidence, cohort.covariates, evaluation_horizons(cohort.time)),
+    }
 
 
 def metric_steps(_, cohort, __):
@@ -102,18 +105,20 @@ def synthcity_steps(name, cohort, folder):
 def gan_steps(*_):
     """200 steps of Table 6's GAN, beside the same arithmetic in one large matrix product."""
     import torch
-    from torch.utils.flop_counter import FlopCounterMode
 
     from survsynth.generators.adversarial import AdversarialSettings, Game, RowGenerator
 
     settings, condition = AdversarialSettings(), torch.rand(500, 12)
     game = Game(RowGenerator(4, (4,) * 11, 12, settings), 12, settings)
     step = partial(game.step, torch.rand(500, 48), condition, condition)
-    with FlopCounterMode(display=False) as counter:
+    with torch.profiler.profile(with_flops=True) as profile:
         step()
     square = torch.rand(1_000, 1_000)
-    products = round(200 * counter.get_total_flops() / 2e9)
-    return {"200 steps of 500 rows": lambda: [step() for _ in range(200)], "as many FLOPs of matmul": lambda: [(square @ square)[0, 0].item() for _ in range(products)]}
+    products = round(200 * sum(event.flops for event in profile.events() if "mm" in event.name) / 2e9)
+    return {
+        "200 steps of 500 rows": lambda: [step() for _ in range(200)],
+        "as many FLOPs of matmul": lambda: [(square @ square)[0, 0].item() for _ in range(products)],
+    }
 
 
 CASES = dict.fromkeys(GENERATORS, generator_steps) | dict.fromkeys(PREDICTORS, predictor_steps)
@@ -153,4 +158,8 @@ if __name__ == "__main__":
         print("| Case | Input | Step | CPU seconds | Peak GB so far |\n| --- | --- | --- | ---: | ---: |", flush=True)
         for case in arguments.cases:
             for name in arguments.inputs:
-                subprocess.run([sys.executable, __file__, "--child", case, name], env=os.environ | {"OMP_NUM_THREADS": "1"}, check=True)
+                subprocess.run(
+                    [sys.executable, __file__, "--child", case, name],
+                    env=os.environ | {"OMP_NUM_THREADS": "1"},
+                    check=True,
+                )

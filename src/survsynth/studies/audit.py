@@ -67,5 +67,5 @@ def audit(train: Cohort, held_out: Cohort, seed: int, *tables: Cohort) -> list[d
     """
     with threadpool_limits(1):
         attacks = Attacks(train, held_out, seed, targets=20_000)
-        found = [{"exact_copies": attacks.exact_copies(t)} | attacks.shadows(t) | attacks.inference(t) for t in tables]
+        found = [{"exact_copies": attacks.exact_copies(t)} | attacks.inference(t, with_shadows=True) for t in tables]
     return [{name: Check(rule, risks[name]) for name, rule in RULES.items()} for risks in found]

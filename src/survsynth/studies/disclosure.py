@@ -31,11 +31,13 @@ class Attacks:
         self.members = self.real[rng.permutation(len(train))[:targets]]
         self.others = self.design(unseen.values)[rng.permutation(len(unseen))[:targets]]
 
-    def inference(self, synthetic: Cohort) -> dict[str, Risk]:
-        rows, distances = self.design(synthetic.values), self._distances(synthetic)
+    def inference(self, synthetic: Cohort, with_shadows: bool = False) -> dict[str, Risk]:
+        rows = self.design(synthetic.values)
+        distances = [nearest_rows(rows, targets)[0][:, 0] for targets in (self.members, self.others)]
         owners = np.array([name for name, _, _ in self.design.terms])
         attacked = self.members[:2_000], self.others[:2_000]
-        return {
+        shadows = self._shadows(distances, len(rows)) if with_shadows else {}
+        return shadows | {
             "membership_auc": membership_auc(*distances),
             "near_copy_excess": near_copy_excess(*distances),
             "attribute_advantage": attribute_advantage(*attacked, rows, owners, random_stream(self.seed)),
@@ -48,16 +50,13 @@ class Attacks:
         variance = unique.chance * (2 / len(real) + 1 / len(fake))
         return Risk(float(unique.copied_by(fake).mean() - unique.chance), float(np.sqrt(variance + len(fake) ** -2)))
 
-    def shadows(self, synthetic: Cohort) -> dict[str, Risk]:
+    def _shadows(self, distances: list[Array], synthetic_rows: int) -> dict[str, Risk]:
         """A patient is shadowed by a synthetic row that is far nearer to them than any other patient is."""
         spacing, other_spacing = self._spacings
-        members, others = (
-            distances < _NEAR * gaps[:, 0]
-            for distances, gaps in zip(self._distances(synthetic), self._spacings, strict=True)
-        )
+        members, others = distances[0] < _NEAR * spacing[:, 0], distances[1] < _NEAR * other_spacing[:, 0]
         # The unseen rows are too few to fix the chance rate alone. Real patients also shadow one another: the
         # nearest is then far nearer than the second. They do so in pairs, which doubles that rate's variance.
-        by_real = (spacing[:, 0] < _NEAR * spacing[:, 1]) * len(synthetic) / len(self.train)
+        by_real = (spacing[:, 0] < _NEAR * spacing[:, 1]) * synthetic_rows / len(self.train)
         by_chance = np.r_[others, by_real]
         error = np.sqrt(members.var() / len(members) + 2 * by_chance.var() / len(by_chance) + len(members) ** -2)
         isolated = members[spacing[:, 0] >= np.quantile(spacing[:, 0], 1 - _ISOLATED)]
@@ -75,7 +74,3 @@ class Attacks:
     def _spacings(self) -> tuple[Array, Array]:
         """The distances from each member, and from each unseen row, to the two nearest other training rows."""
         return nearest_rows(self.real, self.members, 3)[0][:, 1:], nearest_rows(self.real, self.others, 2)[0]
-
-    def _distances(self, synthetic: Cohort) -> list[Array]:
-        rows = self.design(synthetic.values)
-        return [nearest_rows(rows, targets)[0][:, 0] for targets in (self.members, self.others)]
