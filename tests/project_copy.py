@@ -1,5 +1,6 @@
 """A copy of the project in which a test may run the workflow and edit the code."""
 
+import json
 import os
 import re
 import shutil
@@ -18,6 +19,24 @@ class Project:
             shutil.copytree(ROOT / name, folder / name)
         shutil.copy(ROOT / "Snakefile", folder)
         self.configs = [f"config/{config}.yaml"]
+
+    def shrunk(self, **changes):
+        """Three generators and two predictors, for tests that run the workflow many times."""
+        groups = {
+            "comparison": ["cascade", "survivalgan", "tvae"],
+            "ablations": [],
+            "censoring": [],
+            "vae": [],
+            "gmm": [],
+        }
+        small = {
+            "groups": groups,
+            "competing": {"datasets": []},
+            "prediction": {"models": ["dmgp", "cox"], "datasets": []},
+        }
+        (self.folder / "small.json").write_text(json.dumps(small | changes))
+        self.configs.append("small.json")
+        return self
 
     def start(self, *arguments, cores=2, **options):
         command = [sys.executable, "-m", "snakemake", *arguments, "--cores", str(cores), "--configfile", *self.configs]

@@ -17,11 +17,16 @@ except InputError as error:
     raise WorkflowError(str(error)) from None
 OUTPUTS, CONFIG, RESULTS = Outputs(PLAN), PLAN.config, PLAN.results
 ROOT = Path(workflow.basedir)
-ENVIRONMENT = str(ROOT / "envs" / "conda.yaml")
-COHORT = RESULTS + "/cohorts/{dataset}.npz"
+ENVIRONMENT = "../../envs/conda.yaml"
+COHORT = "<results>/cohorts/{dataset}.npz"
 TABLES = OUTPUTS.tables | OUTPUTS.reference
 FIRST_RUN = PLAN.batches()[0]
 GPUS = int(CONFIG.training.get("device") == "cuda")
+
+
+pathvars:
+    results=RESULTS,
+    logs=f"{RESULTS}/logs",
 
 
 wildcard_constraints:
@@ -55,4 +60,4 @@ def gpus_for(specs):
 
 
 def maker_module(output):
-    return "survsynth.reporting." + output.maker.partition(":")[0]
+    return f"survsynth.reporting.{output.maker.partition(':')[0]}"

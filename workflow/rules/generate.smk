@@ -5,7 +5,7 @@ rule prepare:
     output:
         COHORT,
     log:
-        RESULTS + "/logs/prepare/{dataset}.log",
+        "<logs>/prepare/{dataset}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -24,9 +24,9 @@ rule fit:
         parts=lambda w: PLAN.part_files(w.dataset, PLAN.trained[w.name], w.runs),
         code=code("fit.py", lambda w: PLAN.trained[w.name].modules),
     output:
-        RESULTS + "/models/{dataset}/{name}/{runs}.npz",
+        "<results>/models/{dataset}/{name}/{runs}.npz",
     log:
-        RESULTS + "/logs/fit/{dataset}/{name}/{runs}.log",
+        "<logs>/fit/{dataset}/{name}/{runs}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -46,9 +46,9 @@ rule sample:
         models=lambda w: PLAN.generator_files(w.dataset, w.method, w.runs),
         code=code("sample.py", lambda w: PLAN.generators[w.method].modules),
     output:
-        RESULTS + "/samples/{dataset}/{method}/{runs}.npz",
+        "<results>/samples/{dataset}/{method}/{runs}.npz",
     log:
-        RESULTS + "/logs/sample/{dataset}/{method}/{runs}.log",
+        "<logs>/sample/{dataset}/{method}/{runs}.log",
     wildcard_constraints:
         method=r"(?!synthcity-)[\w-]+",
     conda:

@@ -2,9 +2,9 @@ rule simulate:
     input:
         code=code("simulate.py", lambda w: PLAN.model_modules([w.model])),
     output:
-        RESULTS + "/simulations/{name}/{model}/{runs}.csv",
+        "<results>/simulations/{name}/{model}/{runs}.csv",
     log:
-        RESULTS + "/logs/simulate/{name}/{model}/{runs}.log",
+        "<logs>/simulate/{name}/{model}/{runs}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -22,9 +22,9 @@ rule cross_validate:
         cohort=COHORT,
         code=code("cross_validate.py", lambda w: PLAN.model_modules([w.model])),
     output:
-        RESULTS + "/validation/{dataset}/{model}.csv",
+        "<results>/validation/{dataset}/{model}.csv",
     log:
-        RESULTS + "/logs/cross_validate/{dataset}/{model}.log",
+        "<logs>/cross_validate/{dataset}/{model}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -44,9 +44,9 @@ rule follow_patient:
     input:
         code=code("follow_patient.py", lambda w: PLAN.model_modules(["dmgp"])),
     output:
-        RESULTS + "/patient/curves.csv",
+        "<results>/patient/curves.csv",
     log:
-        RESULTS + "/logs/follow_patient.log",
+        "<logs>/follow_patient.log",
     conda:
         ENVIRONMENT
     threads: 1

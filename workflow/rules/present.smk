@@ -4,15 +4,15 @@ rule tabulate:
         code=code("tabulate_rows.py", lambda w: [maker_module(TABLES[w.name])]),
     output:
         csv=report(
-            RESULTS + "/tables/{name}.csv",
+            "<results>/tables/{name}.csv",
             caption="../report/caption.rst",
             category="Tables",
             labels={"name": "{name}"},
         ),
-        md=RESULTS + "/tables/{name}.md",
-        tex=RESULTS + "/tables/{name}.tex",
+        md="<results>/tables/{name}.md",
+        tex="<results>/tables/{name}.tex",
     log:
-        RESULTS + "/logs/tabulate_rows/{name}.log",
+        "<logs>/tabulate_rows/{name}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -33,14 +33,14 @@ rule plot:
         code=code("plot.py", lambda w: [maker_module(OUTPUTS.figures[w.name])]),
     output:
         png=report(
-            RESULTS + "/figures/{name}.png",
+            "<results>/figures/{name}.png",
             caption="../report/caption.rst",
             category="Figures",
             labels={"name": "{name}"},
         ),
-        pdf=RESULTS + "/figures/{name}.pdf",
+        pdf="<results>/figures/{name}.pdf",
     log:
-        RESULTS + "/logs/plot/{name}.log",
+        "<logs>/plot/{name}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -59,9 +59,9 @@ rule record_settings:
     input:
         code=code("record_settings.py"),
     output:
-        RESULTS + "/settings.json",
+        "<results>/settings.json",
     log:
-        RESULTS + "/logs/record_settings.log",
+        "<logs>/record_settings.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -91,9 +91,9 @@ rule publish:
         + OUTPUTS.files("figures", OUTPUTS.figures, ["png"]),
         code=code("publish.py"),
     output:
-        touch(RESULTS + "/logs/published"),
+        touch("<logs>/published"),
     log:
-        RESULTS + "/logs/publish.log",
+        "<logs>/publish.log",
     conda:
         ENVIRONMENT
     threads: 1

@@ -2,9 +2,9 @@ rule synthcity_environment:
     input:
         ROOT / "envs" / "synthcity.txt",
     output:
-        touch(RESULTS + "/synthcity/ready"),
+        touch("<results>/synthcity/ready"),
     log:
-        RESULTS + "/logs/synthcity_environment.log",
+        "<logs>/synthcity_environment.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -25,9 +25,9 @@ rule sample_synthcity:
         script=ROOT / "workflow" / "scripts" / "synthcity_sample.py",
         code=code("sample_synthcity.py"),
     output:
-        RESULTS + "/samples/{dataset}/{method}/{runs}.npz",
+        "<results>/samples/{dataset}/{method}/{runs}.npz",
     log:
-        RESULTS + "/logs/sample/{dataset}/{method}/{runs}.log",
+        "<logs>/sample/{dataset}/{method}/{runs}.log",
     wildcard_constraints:
         method=r"synthcity-[\w-]+",
     conda:

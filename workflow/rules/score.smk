@@ -4,9 +4,9 @@ rule score:
         sample=lambda w: [] if w.method == "real" else f"{RESULTS}/samples/{w.dataset}/{w.method}/{w.runs}.npz",
         code=code("score.py", lambda w: PLAN.model_modules(PLAN.downstream(w.dataset))),
     output:
-        RESULTS + "/scores/{dataset}/{method}/{runs}.csv",
+        "<results>/scores/{dataset}/{method}/{runs}.csv",
     log:
-        RESULTS + "/logs/score/{dataset}/{method}/{runs}.log",
+        "<logs>/score/{dataset}/{method}/{runs}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -27,9 +27,9 @@ rule profile:
         network=lambda w: PLAN.model_file(w.dataset, PLAN.censoring_network, w.runs),
         code=code("profile_cohort.py", lambda w: PLAN.censoring_network.modules),
     output:
-        RESULTS + "/profiles/{dataset}/{runs}.csv",
+        "<results>/profiles/{dataset}/{runs}.csv",
     log:
-        RESULTS + "/logs/profile/{dataset}/{runs}.log",
+        "<logs>/profile/{dataset}/{runs}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -48,9 +48,9 @@ rule view:
         ],
         code=code("view.py"),
     output:
-        RESULTS + "/views/{dataset}.csv",
+        "<results>/views/{dataset}.csv",
     log:
-        RESULTS + "/logs/view/{dataset}.log",
+        "<logs>/view/{dataset}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -70,9 +70,9 @@ rule predict_times:
         cohort=COHORT,
         code=code("predict_times.py", lambda w: PLAN.model_modules(CONFIG.time_models)),
     output:
-        RESULTS + "/predicted-times/{dataset}.csv",
+        "<results>/predicted-times/{dataset}.csv",
     log:
-        RESULTS + "/logs/predict_times/{dataset}.log",
+        "<logs>/predict_times/{dataset}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -90,9 +90,9 @@ rule infer:
     input:
         code=code("infer.py", lambda w: PLAN.generators[w.method].modules),
     output:
-        RESULTS + "/inference/{method}/{runs}.csv",
+        "<results>/inference/{method}/{runs}.csv",
     log:
-        RESULTS + "/logs/infer/{method}/{runs}.log",
+        "<logs>/infer/{method}/{runs}.log",
     conda:
         ENVIRONMENT
     threads: 1
