@@ -51,6 +51,12 @@ def test_heaps_keep_their_height(linked):
     assert (rows.pressure % 10 == 0).mean() == pytest.approx((real.pressure % 10 == 0).mean(), abs=0.01)
 
 
+def test_no_value_is_invented_between_the_real_ones_and_a_code():
+    frame = trial(1_000, np.random.default_rng(5)).frame
+    ages = copy_of(Cohort(frame.assign(age=frame.age.mask(frame.index < 23, 999)), "time", "event")).age
+    assert (ages == 999).sum() == pytest.approx(23, abs=1) and not ages.between(110, 998).any()
+
+
 def test_follow_up_ends_when_the_study_closes():
     rng = np.random.default_rng(1)
     entry = rng.uniform(2000, 2015, ROWS).round(1)

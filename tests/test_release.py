@@ -52,6 +52,9 @@ def test_the_folder_holds_the_audited_rows_and_no_secret(cli, inputs):
     for secret in (str(seed), hashlib.sha256(source.read_bytes()).hexdigest()):
         assert secret in report and secret not in "".join(files.values())
     assert "type_zq" not in report
+    Path("out").rename("sent")
+    assert "record of an earlier release" in cli("release", source, "--out", "out").err
+    Path("sent").rename("out")
     rows = read_cohort("out/synthetic.csv", dictionary="out/dictionary.yaml").frame
     train, _ = read_cohort(source, "time", "event").split(seed, folds=5)
     pd.testing.assert_frame_equal(rows, Synthesizer(seed=seed).fit(train).sample(len(rows)))

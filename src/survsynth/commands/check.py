@@ -1,5 +1,6 @@
 """`survsynth check`."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ def check(arguments: Namespace) -> None:
         kept[cohort.dictionary.event]["levels"] = [*cohort.censoring_codes, *cohort.dictionary.causes]
     text = declaration_text(cohort.dictionary, kept, heading)
     if not arguments.out:
-        print(text, end="")
+        sys.stdout.buffer.write(text.encode())  # YAML is UTF-8, whatever the locale.
     elif Path(arguments.out).is_file() and Path(arguments.out).read_bytes() != text.encode():
         raise InputError(f"{arguments.out} exists and may hold your edits. Remove it, or choose another name.")
     else:

@@ -21,6 +21,8 @@ def release(arguments: Namespace) -> int:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir()) or folder == Path.cwd()):
         raise InputError(f"{arguments.out} is in use. A release needs a folder of its own: choose a new name.")
     report = folder.with_name(f"{folder.name}-report.html")
+    if report.exists() and b'id="verdict" class="blocked"' not in report.read_bytes():
+        raise InputError(f"{report} is the record of an earlier release. Move it, or choose a new name.")
     seed = secrets.randbelow(2**32) if arguments.seed is None else arguments.seed
     synthesizer, cohort = Synthesizer(arguments.method, seed, **options_of(arguments)), cohort_of(arguments)
     group = grouping_column(cohort, arguments.group)

@@ -7,6 +7,7 @@ from scipy.linalg import solve_triangular
 
 from survsynth.core.arrays import Array
 
+_WIDE = 150
 _PENALTIES = (1.0, 8.0, 40.0, 200.0, 1_000.0, 10_000.0)
 
 
@@ -22,7 +23,7 @@ class RidgePath:
 
     def __init__(self, x: Array) -> None:
         self.x = x
-        plenty = len(x) > 200 * x.shape[1]
+        plenty = len(x) > 50 * x.shape[1]
         self.penalties = _PENALTIES[:1] if plenty else _PENALTIES
         gram = x.T @ x
         self.roots = [np.linalg.cholesky(gram + penalty * np.eye(len(gram))) for penalty in self.penalties]
@@ -30,6 +31,12 @@ class RidgePath:
 
     def fit(self, terms: int, targets: Array, rows: Array) -> RidgeFit:
         """Regress `targets`, of shape (rows, outputs), on the first `terms` columns. `rows` is a mask."""
+        if not rows.all() and terms > _WIDE and rows.mean() > 0.7:
+            # A new factor for each of hundreds of columns is too dear. Absent rows at the mean only add shrinkage.
+            padded = np.tile(targets.mean(axis=0), (len(rows), 1))
+            padded[rows] = targets
+            fit = self.fit(terms, padded, np.ones(len(rows), dtype=bool))
+            return fit._replace(left_out=fit.left_out[rows])
         if not rows.all():
             x = self.x[rows, :terms]
             fit = RidgePath(x - x.mean(axis=0)).fit(terms, targets, rows[rows])
