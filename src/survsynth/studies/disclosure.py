@@ -22,7 +22,7 @@ _ISOLATED = 0.05
 
 
 class Attacks:
-    """The three cohorts must share one dictionary."""
+    """The cohorts must share one dictionary. A share's error is never less than one row's worth."""
 
     def __init__(self, train: Cohort, unseen: Cohort, seed: int, targets: int = _TARGETS) -> None:
         self.train, self.unseen, self.seed = train, unseen, seed
@@ -64,7 +64,7 @@ class Attacks:
         # allows for the wider gap around the very isolated.
         quarter = others[other_spacing[:, 0] >= np.quantile(other_spacing[:, 0], 0.75)]
         chance = np.clip(2 * quarter.mean(), 0.01, 0.99)
-        isolated_error = np.sqrt(max(chance * (1 - chance), isolated.var() / 2) / len(isolated))
+        isolated_error = np.sqrt(max(chance * (1 - chance), isolated.var() / 2) / len(isolated) + len(isolated) ** -2)
         return {
             "shadowed": Risk(float(members.mean() - by_chance.mean()), float(error)),
             "shadowed_outliers": Risk(float(isolated.mean() - chance), float(isolated_error)),
