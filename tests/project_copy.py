@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 class Project:
     def __init__(self, folder, config="smoke"):
         self.folder, self.results = folder, folder / "results" / "smoke"
-        for name in ("src", "workflow", "config", "envs"):
+        for name in ("src", "workflow", "profiles", "config", "envs"):
             shutil.copytree(ROOT / name, folder / name)
         shutil.copy(ROOT / "Snakefile", folder)
         self.configs = [f"config/{config}.yaml"]

@@ -44,7 +44,7 @@ def test_twenty_kills_change_no_table(tmp_path):
     calm.run("tables", cores=1)
     rng, kills = np.random.default_rng(0), 0
     while kills < 20:
-        process = killed.start("tables", "--rerun-incomplete", "--nolock", start_new_session=True)
+        process = killed.start("tables", "--nolock", start_new_session=True)
         for line in process.stdout:
             if line.startswith("Execute"):
                 time.sleep(rng.uniform(0, 6))
@@ -57,7 +57,7 @@ def test_twenty_kills_change_no_table(tmp_path):
             assert killed.tables() == calm.tables()
             killed.run("tables", "--delete-all-output")
     killed.run("--unlock")
-    killed.run("tables", "--rerun-incomplete")
+    killed.run("tables")
     assert killed.tables() == calm.tables() != {}
 
 

@@ -1,6 +1,7 @@
 # ./run snakemake --workflow-profile workflow/profiles/slurm
 executor: slurm
 jobs: 100
+scheduler: greedy
 keep-going: true
 rerun-incomplete: true
 retries: 1 # A second attempt gets twice the memory and time.
