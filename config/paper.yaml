@@ -30,10 +30,13 @@ methods:
     {label: "without condition or imbalanced sampling", like: without-imbalanced-sampling, options: {condition: none}}
   cumulative-temporal-sampling:
     {label: "without condition or temporal sampling", like: without-temporal-sampling, options: {condition: none}}
+  # These two take none of the GAN's settings.
   survivalvae:
+    like: null
     options:
+      <<: &paper {condition: all, time: point, survival_options: *deephit}
       covariate_options: &tvae {epochs: 300, max_steps: null, patience: null, batch_size: 500, average: 0}
-  survivalgmm: {like: null, generator: survivalgmm, options: {condition: all, time: point, survival_options: *deephit}}
+  survivalgmm: {like: null, options: *paper}
   adsgan: {options: *table-6}
   ctgan: {options: {<<: *tvae, learning_rate: 2.0e-4, generator_pace: 1}}
   tvae: {options: *tvae}
