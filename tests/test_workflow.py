@@ -119,6 +119,21 @@ def test_a_wrong_config_is_named_before_any_job(change, message):
         Plan(merged(DEFAULT, change))
 
 
+def test_a_bare_cores_means_all_and_our_configs_are_found_from_any_folder(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "survsynth",
+        "workflow",
+        "--cores",
+        "--configfile",
+        "config/smoke.yaml",
+        "--dry-run",
+    ]
+    planned = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "results/smoke/tables/fidelity.md" in planned.stdout
+
+
 def test_the_schema_is_that_of_the_config():
     assert json.loads((ROOT / "workflow" / "schemas" / "config.schema.json").read_text()) == Config.model_json_schema()
 

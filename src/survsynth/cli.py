@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments[:1] == ["workflow"]:
         from survsynth.commands.workflow import workflow
 
-        return workflow(arguments[1:])
+        workflow(arguments[1:])
     parsed = _parser().parse_args(arguments)
     log, handler = logging.getLogger("survsynth"), logging.StreamHandler()
     log.addHandler(handler)
