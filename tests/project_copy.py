@@ -18,6 +18,7 @@ class Project:
         for name in ("src", "workflow", "profiles", "config", "envs"):
             shutil.copytree(ROOT / name, folder / name)
         shutil.copy(ROOT / "Snakefile", folder)
+        (folder / ".venv").symlink_to(sys.prefix)  # So that the interpreter's path has the folder's spaces too.
         self.configs = [f"config/{config}.yaml"]
 
     def shrunk(self, **changes):
@@ -39,7 +40,16 @@ class Project:
         return self
 
     def start(self, *arguments, cores=2, **options):
-        command = [sys.executable, "-m", "snakemake", *arguments, "--cores", str(cores), "--configfile", *self.configs]
+        command = [
+            self.folder / ".venv" / "bin" / "python",
+            "-m",
+            "snakemake",
+            *arguments,
+            "--cores",
+            str(cores),
+            "--configfile",
+            *self.configs,
+        ]
         environment = os.environ | {"PYTHONPATH": str(self.folder / "src")}
         return subprocess.Popen(
             command,

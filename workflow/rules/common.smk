@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import sys
 
 from pathlib import Path
@@ -10,6 +11,11 @@ from survsynth.core.errors import InputError
 from survsynth.pipeline.outputs import Outputs
 from survsynth.pipeline.plan import Plan
 from survsynth.pipeline.sources import sources
+
+# Snakemake starts scripts with this path unquoted, so one with a space in it must be found on PATH instead.
+if shlex.quote(sys.executable) != sys.executable:
+    folder, sys.executable = os.path.split(sys.executable)
+    os.environ["PATH"] = os.pathsep.join([folder, os.environ["PATH"]])
 
 try:
     PLAN = Plan(config)
