@@ -7,7 +7,7 @@ from matplotlib.patches import Patch
 
 from survsynth.reporting.names import MODELS, TRUTH
 from survsynth.reporting.prediction_tables import run_means
-from survsynth.reporting.style import PALETTE, look, panels
+from survsynth.reporting.style import PALETTE, REAL_COLOUR, look, panels
 
 
 def simulations(rows: pd.DataFrame) -> Figure:
@@ -70,13 +70,14 @@ def validation(rows: pd.DataFrame) -> Figure:
 
 
 def patient(curves: pd.DataFrame) -> Figure:
-    figure, ((net, crude),) = panels(1, 2, 3.4, 2.6, sharex=True)
-    for colour, (cause, curve) in zip(PALETTE, curves.groupby("cause"), strict=False):
+    figure, ((net, *crude),) = panels(1, 1 + curves.cause.nunique(), 2.7, 2.5, sharex=True, sharey=True)
+    for colour, axis, (cause, curve) in zip(PALETTE, crude, curves.groupby("cause"), strict=False):
         net.plot(curve.time, curve.net_survival, color=colour, label=f"Cause {cause}")
-        crude.fill_between(curve.time, curve.lower, curve.upper, color=colour, alpha=0.18, linewidth=0)
-        crude.plot(curve.time, curve.incidence, color=colour, label=f"Cause {cause}, with 90% band")
-        crude.plot(curve.time, curve.truth, color=colour, linestyle="--", label=f"Cause {cause}, true")
-    net.set(xlabel="Time", ylabel="Net survival", ylim=(0, 1.02), title="If each cause were the only one")
-    crude.set(xlabel="Time", ylabel="Cumulative incidence", ylim=(0, 1.02), title="With the causes competing")
-    figure.legend(*crude.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+        axis.plot(curve.time, curve.incidence, color=colour, label="DMGP")
+        axis.fill_between(curve.time, curve.lower, curve.upper, color=colour, alpha=0.2, linewidth=0, label="90% band")
+        axis.plot(curve.time, curve.truth, color=REAL_COLOUR, linestyle="--", linewidth=1, label="Truth")
+        axis.set(xlabel="Time", title=f"Cumulative incidence of cause {cause}")
+        axis.legend()
+    net.set(xlabel="Time", ylabel="Probability", ylim=(0, 1.02), title="Net survival, were each cause alone")
+    net.legend()
     return figure

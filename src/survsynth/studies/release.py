@@ -19,7 +19,7 @@ from survsynth.studies.evaluation import as_frame
 
 MIN_ROWS = 100
 _FOLDS = 5
-_MODELS = {"cox": {"ridge": 5}, "xgboost-aft": {}}
+_MODELS = {"cox": {"ridge": 5}, "xgboost-aft": {"min_child_weight": 10, "max_depth": 3}}
 _MOST_GROUPS = 12
 
 
