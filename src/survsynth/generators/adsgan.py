@@ -5,7 +5,7 @@ from scipy.stats import entropy
 from torch import Tensor
 
 from survsynth.core.arrays import Array
-from survsynth.generators.adversarial import AdversarialSettings, Game, RowGenerator
+from survsynth.generators.adversarial import BURN_IN, AdversarialSettings, Game, RowGenerator
 from survsynth.generators.neural import Encoded, energy_criterion, generate
 from survsynth.generators.whole_table import WholeTableGenerator
 from survsynth.models.networks import tensor
@@ -36,7 +36,15 @@ class ADSGAN(WholeTableGenerator):
             return game.step(data[batch], source, source[:, :0], nearness)
 
         probe = data[rng.choice(rows, 1_000)]
-        return train(self.network, step, energy_criterion(data[held], lambda net, _: net(probe)), rows, settings, rng)
+        return train(
+            self.network,
+            step,
+            energy_criterion(data[held], lambda net, _: net(probe)),
+            rows,
+            settings,
+            rng,
+            burn_in=BURN_IN,
+        )
 
     def _generate(self, rows: int, rng: np.random.Generator) -> Encoded:
         layout, chosen = self.network.layout, np.resize(rng.permutation(self.rows), rows)

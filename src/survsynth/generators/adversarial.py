@@ -11,6 +11,9 @@ from survsynth.generators.neural import GeneratorTraining, Layout
 from survsynth.models.networks import MLP, Activation, Network
 from survsynth.models.training import descend
 
+# A young generator has the margins right and nothing else, and on a few held-out rows that can score best.
+BURN_IN = 700
+
 
 class AdversarialSettings(GeneratorTraining):
     """The networks of SurvivalGAN's Table 6."""

@@ -6,7 +6,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor
 
 from survsynth.core.arrays import Array
-from survsynth.generators.adversarial import AdversarialSettings, Game, RowGenerator
+from survsynth.generators.adversarial import BURN_IN, AdversarialSettings, Game, RowGenerator
 from survsynth.generators.neural import Encoded, energy_criterion, generate
 from survsynth.generators.whole_table import WholeTableGenerator
 from survsynth.models.networks import Activation
@@ -54,7 +54,7 @@ class CTGAN(WholeTableGenerator):
 
         probe = self._condition(rng.choice(len(counts), 1_000, p=self.frequencies)).to(data.device)
         criterion = energy_criterion(data[held], lambda network, _: network(probe))
-        return train(self.network, step, criterion, rows, settings, rng)
+        return train(self.network, step, criterion, rows, settings, rng, burn_in=BURN_IN)
 
     def _condition(self, chosen: Array) -> Tensor:
         return torch.nn.functional.one_hot(torch.tensor(chosen), len(self.frequencies)).float()

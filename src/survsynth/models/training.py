@@ -71,11 +71,12 @@ def train(
     schedule: Training,
     rng: np.random.Generator,
     weights: Array | None = None,
+    burn_in: int = 0,
 ) -> list[float]:
     """Call `step` on batches of `rows`, leave the best weights in `network` on the CPU, and return the losses.
 
     Batches are always full, so no last batch of one row can break batch normalisation.
-    With `weights`, rows are drawn in proportion to them.
+    With `weights`, rows are drawn in proportion to them. No weights are judged before step `burn_in`.
     """
     size = min(schedule.batch_size, len(rows))
     epoch = math.ceil(len(rows) / size)
@@ -96,7 +97,7 @@ def train(
             raise FitError(f"training diverged at step {done}; try a lower learning_rate")
         if schedule.average:
             torch._foreach_lerp_(averaged, live, max(1 - schedule.average, 10 / (done + 9)))
-        if schedule.patience and held_out_loss and (done % interval == 0 or done == steps):
+        if schedule.patience and held_out_loss and ((done % interval == 0 and done >= burn_in) or done == steps):
             with torch.no_grad():
                 loss = float(held_out_loss(judged.eval()))
             network.train()

@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor
 
 from survsynth.core.arrays import Array
-from survsynth.generators.adversarial import AdversarialSettings, Game, RowGenerator
+from survsynth.generators.adversarial import BURN_IN, AdversarialSettings, Game, RowGenerator
 from survsynth.generators.neural import Encoded, energy_criterion, generate
 from survsynth.generators.survivalgan.conditional import Conditioning, CovariateModel, equalising_weights
 from survsynth.generators.variational import RowDecoder, VariationalSettings, train_decoder
@@ -52,7 +52,7 @@ class ConditionalGAN(_NeuralCovariates):
 
         groups = event[held] if self.settings.condition != "none" else None
         criterion = energy_criterion(data[held], lambda network, chosen: network(conditions[held][chosen]), groups)
-        return train(self.network, step, criterion, rows, self.settings, rng, weights)
+        return train(self.network, step, criterion, rows, self.settings, rng, weights, BURN_IN)
 
 
 class ConditionalVAE(_NeuralCovariates):
