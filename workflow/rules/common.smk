@@ -1,6 +1,5 @@
 import json
 import os
-import shlex
 import sys
 
 from pathlib import Path
@@ -8,15 +7,12 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 
 from survsynth.core.errors import InputError
+from survsynth.pipeline.interpreter import find_on_path_if_awkward
 from survsynth.pipeline.outputs import Outputs
 from survsynth.pipeline.plan import Plan
 from survsynth.pipeline.sources import sources
 
-# Snakemake starts scripts with this path unquoted, so one with a space in it must be found on PATH instead.
-if shlex.quote(sys.executable) != sys.executable:
-    folder, sys.executable = os.path.split(sys.executable)
-    os.environ["PATH"] = os.pathsep.join([folder, os.environ["PATH"]])
-
+find_on_path_if_awkward()
 try:
     PLAN = Plan(config)
 except InputError as error:

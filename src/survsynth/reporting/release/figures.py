@@ -83,7 +83,7 @@ def forest(real: Cohort, synthetic: Cohort, cause: int) -> tuple[str, int]:
     axis.set(xscale="log", xlabel="Hazard ratio", ylim=(len(terms) - 0.4, -0.6))
     axis.set_yticks(range(len(terms)), [_short(design.labels[term]) for term in terms])
     # A rare level's interval may run off the edge, so that it does not squeeze the rest.
-    axis.set_xlim(np.clip(axis.get_xlim(), min(ratios) / 2.5, max(ratios) * 2.5))
+    axis.set_xlim(*np.clip(axis.get_xlim(), min(ratios) / 2.5, max(ratios) * 2.5))
     span = np.ptp(np.log10(axis.get_xlim()))
     marks = (
         [0.5, 0.67, 0.8, 1, 1.25, 1.5, 2]
