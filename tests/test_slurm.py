@@ -1,6 +1,7 @@
 """The Slurm profile, against a real one-node cluster on loopback that this test starts. It needs root."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -40,6 +41,10 @@ def cluster(monkeypatch):
         (folder / "slurm.conf").write_text(CONFIGURATION.format(folder=folder))
         (folder / "munge.key").write_bytes(os.urandom(128))
         monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
+        # The executor clears SLURM_CONF inside a job, where srun would then look for another cluster.
+        (folder / "srun").write_text(f'#!/bin/sh\nSLURM_CONF={folder}/slurm.conf exec {shutil.which("srun")} "$@"\n')
+        (folder / "srun").chmod(0o755)
+        monkeypatch.setenv("PATH", name, prepend=os.pathsep)
         munge = [f"--{option}-file={folder}/munge.{option}" for option in ("key", "pid", "seed")]
         daemons = []
         try:
@@ -62,6 +67,7 @@ def test_the_cluster_gives_the_local_tables(cluster, tmp_path):
     local, remote = (Project(tmp_path / name).shrunk() for name in ("local", "remote"))
     local.run("tables")
     polling = "--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"
+    polling += "--slurm-status-command", "squeue"  # This cluster keeps no accounts.
     output = remote.run("tables", "--workflow-profile", "workflow/profiles/slurm", *polling)
     assert "submitted with SLURM jobid" in output
     assert remote.tables() == local.tables() != {}
