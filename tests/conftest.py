@@ -41,3 +41,8 @@ def mixed():
     """Numbers, counts, levels, gaps, times of 0 and two causes."""
     cohort = registry(600, 6, np.random.default_rng(0), causes=2)
     return cohort.with_rows(cohort.frame.assign(time=cohort.frame.time.mask(cohort.frame.index < 8, 0)))
+
+
+@pytest.fixture(scope="session")
+def extracts():
+    return Path(__file__).parent / "data" / "extracts"

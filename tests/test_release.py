@@ -1,6 +1,8 @@
 import hashlib
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -90,3 +92,37 @@ def test_the_report_in_a_browser(cli, inputs):
         assert f"arm = {script}" in page.locator("figcaption").all_inner_texts()
         assert page.locator("svg").count() == 4 and "not a formal guarantee" in page.inner_text("#verdict")
         assert page.pdf().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("loser_is_blocked", [False, True])
+def test_the_loser_of_a_race_leaves_the_winner_s_record(cli, inputs, monkeypatch, loser_is_blocked):
+    source, sample, won = inputs / "clean-control.csv", Synthesizer.sample, {}
+
+    def overtaken(synthesizer, rows):
+        monkeypatch.setattr(Synthesizer, "sample", sample)
+        assert cli("release", source, "--out", "out", "--seed", 1).status == 0
+        won.update({path: path.read_bytes() for path in Path().rglob("*.*")})
+        return read_cohort(source, "time", "event").frame if loser_is_blocked else sample(synthesizer, rows)
+
+    monkeypatch.setattr(Synthesizer, "sample", overtaken)
+    assert cli("release", source, "--out", "out", "--seed", 0).status == 2
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == won and len(won) == 5
+
+
+def test_a_pipe_is_recorded_by_what_came_through_it_and_a_formula_header_reads_back(inputs, tmp_path):
+    content = (inputs / "clean-control.csv").read_bytes().replace(b"bmi", b"=bmi")
+    arguments = [
+        "release",
+        "/dev/stdin",
+        "--time",
+        "time",
+        "--event",
+        "event",
+        "--seed",
+        "0",
+        "--out",
+        tmp_path / "out",
+    ]
+    subprocess.run([sys.executable, "-m", "survsynth", *arguments], input=content, check=True)
+    assert hashlib.sha256(content).hexdigest() in (tmp_path / "out-report.html").read_text()
+    assert "=bmi" in read_cohort(tmp_path / "out/synthetic.csv", dictionary=tmp_path / "out/dictionary.yaml").frame

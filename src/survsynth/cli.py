@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-from survsynth.core.errors import FitError, InputError
+from survsynth.core.errors import FitError, InputError, out_of_memory
+from survsynth.core.files import orderly_stop
 from survsynth.core.limits import MAX_ROWS
 
 REFUSED = 2
@@ -26,10 +27,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log, handler = logging.getLogger("survsynth"), logging.StreamHandler()
     log.addHandler(handler)
     try:
-        return pkgutil.resolve_name(f"survsynth.commands.{parsed.run}")(parsed) or 0
+        with orderly_stop():
+            return pkgutil.resolve_name(f"survsynth.commands.{parsed.run}")(parsed) or 0
     except (InputError, FitError) as error:
         cause = "The model cannot be fitted: " * isinstance(error, FitError)
         print(f"survsynth: {cause}{error}", file=sys.stderr)
+        if getattr(parsed, "dictionary", None):
+            print("A refusal may depend on the real rows, so keep it private.", file=sys.stderr)
+    except (MemoryError, RuntimeError, ValueError) as error:
+        if not out_of_memory(error):
+            raise
+        print("survsynth: Out of memory. Drop columns, ask for fewer rows, or use a larger machine.", file=sys.stderr)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # The reader, such as `head`, has enough.
         return 0
@@ -93,7 +101,9 @@ def _parser() -> argparse.ArgumentParser:
     for sub in (generate, sample, release):
         sub.add_argument("--rows", type=_rows, metavar="N", help="as many as the cohort has if not given")
     for sub in (generate, sample):
-        sub.add_argument("--given", **_PAIRS, metavar="COL=VALUE", help="only such rows; a range is LOW..HIGH")
+        sub.add_argument(
+            "--given", **_PAIRS, metavar="COL=VALUE", help="only such rows; a range is LOW..HIGH, and COL= a gap"
+        )
     for sub in (generate, fit, evaluate, risk):
         sub.add_argument("--seed", type=_seed, default=0)
     commands.add_parser("workflow", help="Run the Snakemake workflow here. Further arguments go to Snakemake.")
@@ -107,6 +117,7 @@ def _add_cohort(sub: argparse.ArgumentParser, name: str) -> None:
     sub.add_argument("--censored", action="append", metavar="VALUE", help="the event value that means censored")
     sub.add_argument("--dictionary", metavar="FILE", help="column types and codes, as written by check")
     sub.add_argument("--decimal", choices=".,", metavar="MARK", help="the decimal mark, where the file leaves it open")
+    sub.add_argument("--encoding", metavar="NAME", help="the code page of a file that is not Unicode, such as cp1250")
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -7,6 +7,8 @@ import pandas as pd
 from survsynth.cohort.checks import find_column, time_problems, where
 from survsynth.cohort.declaration import folded
 from survsynth.cohort.dictionary import Column
+from survsynth.cohort.dtypes import plain
+from survsynth.cohort.notation import Notation
 from survsynth.cohort.table import Cohort
 from survsynth.core.errors import InputError
 
@@ -15,9 +17,11 @@ def aligned(frame: pd.DataFrame, cohort: Cohort, columns: Sequence[Column]) -> p
     """`columns` of `frame` under the cohort's names, with each level spelled as the cohort spells it."""
     result = {}
     for column in columns:
-        values = frame[find_column(list(frame.columns), column.name)]
+        values = plain(frame[find_column(list(frame.columns), column.name)])
         if column.kind == "category":
-            spellings = {folded(level): level for level in column.levels}
+            labels = cohort.notation.get(column.name, Notation()).labels
+            spellings = {folded(spelling): pair[labels.shown] for pair in labels.pairs for spelling in pair}
+            spellings |= {folded(level): level for level in column.levels}
             if column.name == cohort.dictionary.event:
                 spellings |= {folded(code): column.levels[0] for code in cohort.censoring_codes}
             known = set(column.levels)

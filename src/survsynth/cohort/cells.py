@@ -10,10 +10,11 @@ import pandas as pd
 from survsynth.cohort.checks import where
 from survsynth.cohort.declaration import DeclaredColumn, folded, tidy
 from survsynth.cohort.dictionary import FEW_VALUES, SMALL_CELL, rounding
+from survsynth.cohort.dtypes import EXACT_INTEGERS
 from survsynth.cohort.notation import Notation
 from survsynth.cohort.numerals import Numeral, numeral
 from survsynth.cohort.screening import header_identifies
-from survsynth.cohort.writing import FORMULA
+from survsynth.cohort.writing import unquoted
 from survsynth.core.arrays import Array
 
 _GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", ".", "\\n", "#null!"}
@@ -34,7 +35,8 @@ _GAPS_AMONG_NUMBERS = {
     "not done",
     "not recorded",
 }
-_PLAIN = re.compile(r"(-?(0|[1-9]\d*)(\.\d+)?\n)*", re.ASCII)
+_PLAIN = re.compile(r"(-?(0|[1-9]\d{0,14})(\.\d+)?\n)*", re.ASCII)
+_LONG_WHOLE = re.compile(r"-?\d{16,}")
 
 
 class RawColumn:
@@ -44,14 +46,14 @@ class RawColumn:
         self.name, self.cells, self.entry = name, cells, entry
         self.problems: list[str] = []
         self.notices: list[str] = []
-        self.notation: Notation | None = None
+        self.notation = Notation()
         self.codes, found = pd.factorize(cells.to_numpy(dtype=object), use_na_sentinel=False)
         self.counts = np.bincount(self.codes)
         self.plain = None if entry.missing else _plain_numbers(found)
-        self.distinct = [_cleaned(cell) for cell in found] if self.plain is None else list(found)
+        self.distinct = [cleaned(cell) for cell in found] if self.plain is None else list(found)
         self.numerals: list[Numeral | None] = []
         if self.plain is None:
-            gaps = (_GAPS - {folded(level) for level in entry.levels}) | {folded(code) for code in entry.missing}
+            gaps = gap_spellings(entry)
             self.gap = np.array([folded(cell) in gaps for cell in self.distinct])
             self.numerals = [None if gap else numeral(cell) for cell, gap in zip(self.distinct, self.gap, strict=True)]
 
@@ -71,6 +73,7 @@ class RawColumn:
             return self._series(self.plain)
         if self._is_numeric():
             return self._series(self._numbers(file_mark))
+        self._keep_region_codes()
         self._note_gaps()
         return pd.Series(self._levels()[self.codes], self.cells.index, dtype=object)
 
@@ -82,6 +85,8 @@ class RawColumn:
         decorated = any(number.bound or number.suffix.strip() not in ("", "%") for number in numbers)
         if self.entry.type in ("number", "integer"):
             numeric = True
+        elif any(isinstance(cell, str) and _is_long_code(cell) for cell in self.distinct):
+            numeric = False
         elif self.entry.type == "category" or len(numbers) <= FEW_VALUES:
             # Among few codes, "None" is as likely a level as a gap, and a level loses nothing.
             numeric = not (words or codes or decorated or any(folded(cell) == "none" for cell in self.distinct))
@@ -118,14 +123,13 @@ class RawColumn:
             "The other cells do not have that unit. Use one unit throughout.",
         )
         below, above = (self._limit(values, bound) for bound in "<>")
-        notation = Notation(
+        self.notation = Notation(
             prefix=prefix,
             suffix=suffix,
             width=max((n.width for n in self.numerals if n), default=0),
             below=below,
             above=above,
         )
-        self.notation = notation if notation != Notation() else None
         self._note_gaps()
         # A refused cell gets a harmless value, so that the checks that follow report only their own problems.
         return np.where(np.isnan(values) & ~self.gap, np.abs(np.nan_to_num(values)).max() or 1, values)
@@ -173,16 +177,40 @@ class RawColumn:
 
     def _series(self, values: Array) -> pd.Series:
         series, present = pd.Series(values[self.codes], self.cells.index), values[~np.isnan(values)]
-        if len(present) and (np.abs(present) < 2**53).all() and not (present % 1).any():
+        if len(present) and (np.abs(present) < EXACT_INTEGERS).all() and not (present % 1).any():
             return series.astype("int64" if len(present) == len(values) else "Int64")
         return series
 
+    def _keep_region_codes(self) -> None:
+        """Where gaps are empty cells, a common NA among short capitals such as EU is a level."""
+        spellings = [cell for cell, gap in zip(self.distinct, self.gap, strict=True) if gap]
+        levels = [str(cell) for cell, gap in zip(self.distinct, self.gap, strict=True) if not gap]
+        if {"", "NA"} <= set(spellings) and all(level.isupper() for level in levels) and not self.entry.missing:
+            self.gap &= np.array([cell != "NA" for cell in self.distinct])
+
     def _note_gaps(self) -> None:
+        """The commonest spelling of a gap is the one that is written back."""
+        declared = {folded(code) for code in self.entry.missing}
+        spellings: Counter[str] = Counter()
+        for cell, count, gap in zip(self.distinct, self.counts, self.gap, strict=True):
+            if gap and folded(cell) not in declared:
+                spellings[str(cell)] += count
+        if spellings:
+            self.notation = self.notation.changed(gap=spellings.most_common(1)[0][0])
         if tokens := sorted({str(cell) for cell, gap in zip(self.distinct, self.gap, strict=True) if gap} - {""}):
             self.notices.append(f"In column {self.name!r}, {' and '.join(map(repr, tokens))} is read as a gap.")
 
     def _refuse(self, wrong: list[bool], fix: str) -> None:
         self.problems += where(self.name, self.cells, pd.Series(np.array(wrong)[self.codes]), fix)
+
+
+def gap_spellings(entry: DeclaredColumn) -> set[str]:
+    usual = _GAPS | _GAPS_AMONG_NUMBERS if entry.type in ("number", "integer") else _GAPS
+    return (usual - {folded(level) for level in entry.levels}) | {folded(code) for code in entry.missing}
+
+
+def _is_long_code(cell: str) -> bool:
+    return bool(_LONG_WHOLE.fullmatch(cell)) and abs(int(cell[:30])) >= EXACT_INTEGERS
 
 
 def _plain_numbers(cells: Array) -> Array | None:
@@ -198,7 +226,7 @@ def _plain_numbers(cells: Array) -> Array | None:
     return np.where(filled, cells, "nan").astype(float)
 
 
-def _cleaned(cell: Any) -> Any:
+def cleaned(cell: Any) -> Any:
     if isinstance(cell, bool | np.bool_):
         return "TRUE" if cell else "FALSE"
     if not isinstance(cell, str):
@@ -206,4 +234,4 @@ def _cleaned(cell: Any) -> Any:
     text = tidy(cell)
     if text[:2] == '="' and text[-1] == '"':  # How an export makes Excel keep leading zeros.
         return text[2:-1]
-    return text[1:] if text[:1] == "'" and (FORMULA.match(text[1:]) or text[1:].isdigit()) else text
+    return text[1:] if text[:1] == "'" and text[1:].isdigit() else unquoted(text)

@@ -7,15 +7,22 @@ import numpy as np
 import pandas as pd
 
 from survsynth.cohort.declaration import Declaration, DeclaredColumn, folded
+from survsynth.cohort.screening import are_written_dates, is_calendar
 from survsynth.core.errors import InputError, unknown
-from survsynth.core.limits import MAX_COLUMNS, MAX_LEVELS, MAX_ROWS
+from survsynth.core.limits import MAX_CELLS, MAX_COLUMNS, MAX_LEVELS, MAX_ROWS
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"The table has more than {MAX_ROWS:,} rows, which is the limit.")
+    if columns > MAX_COLUMNS:
+        raise InputError(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    if rows * columns > MAX_CELLS:
+        raise InputError(f"The table has {rows:,} rows of {columns:,} columns, and the limit is {MAX_CELLS:,} cells.")
 
 
 def check_shape(names: list[str], rows: int) -> None:
-    if rows > MAX_ROWS:
-        raise InputError(f"The table has more than {MAX_ROWS:,} rows, which is the limit.")
-    if len(names) > MAX_COLUMNS:
-        raise InputError(f"The table has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}.")
+    check_size(rows, len(names))
     if not rows:
         raise InputError("The table has a header but no rows.")
     if odd := [name for name in names if not isinstance(name, str)]:
@@ -79,12 +86,21 @@ def declaration_problems(declared: Declaration, frame: pd.DataFrame) -> list[str
 
 def time_problems(name: str, values: pd.Series, all_zero: bool = False) -> list[str]:
     if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
-        return [f"Column {name!r} must hold the length of follow-up as a number, not {values.dtype} values."]
+        held = "dates" if values.dtype.kind == "M" else f"{values.dtype} values"
+        return [f"Column {name!r} must hold the length of follow-up as a number, not {held}."]
     problems = where(name, values, values.isna(), "Fill in the time or remove the row.")
     problems += where(name, values, values < 0, "A time cannot be negative: correct it or remove the row.")
     if not problems and not all_zero and not (values > 0).any():
         problems.append(f"Every time in column {name!r} is 0.")
-    return problems
+    return problems if problems or values.empty else _dates_as_times(name, values)
+
+
+def _dates_as_times(name: str, values: pd.Series) -> list[str]:
+    numbers = values.to_numpy(float)
+    fix = "That is a date. Give the length of follow-up instead, such as the days from entry to that date."
+    if np.ptp(numbers) and is_calendar(name, numbers):
+        return where(name, values, values.notna(), fix, shown=1)
+    return where(name, values, pd.Series(are_written_dates(numbers) & (numbers > 100 * np.median(numbers))), fix)
 
 
 def column_problems(name: str, values: pd.Series, entry: DeclaredColumn) -> list[str]:
@@ -92,7 +108,7 @@ def column_problems(name: str, values: pd.Series, entry: DeclaredColumn) -> list
     numeric = pd.api.types.is_numeric_dtype(values)
     problems = cells(values.abs() > 1e30, "Use a finite number or a gap.") if values.dtype.kind == "f" else []
     if entry.levels:
-        stranger = values.notna() & ~values.map(folded).isin([folded(level) for level in entry.levels])
+        stranger = values.notna() & ~values.astype(object).map(folded).isin([folded(level) for level in entry.levels])
         problems += cells(stranger, "Correct it, or add it to the dictionary's levels or missing codes.")
     if entry.type == "category" or not numeric:
         if entry.type in ("number", "integer"):

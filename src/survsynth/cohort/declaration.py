@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import BeforeValidator
@@ -33,14 +33,30 @@ class DeclaredColumn(Settings):
     gaps: bool = False  # Read only under `public`.
     drop: bool | None = None
 
+    def level(self, value: Any) -> Any:
+        """The declared level that `value` spells, or else `value`."""
+        alike = [level for level in self.levels if folded(level) == folded(value)]
+        return value if value in alike or not alike else alike[0]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it says all that the column may hold."""
+        return bool(self.levels if self.type == "category" else self.type and None not in (self.min, self.max))
+
 
 class Declaration(Settings):
     time: str | None = None
     event: str | None = None
     censored: Levels = ()
     decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    distinct_patients: bool = False  # The user vouches that no patient has two rows.
     public: bool = False  # The user vouches that no bound or level here was read off the patients.
     columns: dict[str, DeclaredColumn] = {}
+
+    def overruled(self, **given: Any) -> Self:
+        """With the arguments of a command or a call in place of the dictionary's own keys."""
+        return self.parse(dict(self) | {key: value for key, value in given.items() if value is not None}, "Arguments")
 
     def column(self, name: str) -> DeclaredColumn:
         alike = (entry for key, entry in self.columns.items() if folded(key) == folded(name))
@@ -58,7 +74,12 @@ def folded(value: object) -> str:
     return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdigit() else text
 
 
-def read_declaration(source: "Declaration | PathLike | None") -> Declaration:
+DictionarySource = Declaration | Mapping[str, Any] | PathLike | None
+
+
+def read_declaration(source: DictionarySource) -> Declaration:
+    if isinstance(source, Mapping):
+        return Declaration.parse(source, "The dictionary")
     if source is None or isinstance(source, Declaration):
         return source or Declaration()
     try:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from survsynth.cohort.dictionary import SMALL_CELL, Column
+from survsynth.cohort.notation import Notation
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, nearest
 from survsynth.core.errors import InputError
@@ -34,6 +35,16 @@ def guarded(cohort: Cohort, rng: np.random.Generator) -> tuple[Cohort, list[str]
     kept = ~np.isnan(values[dictionary.event])
     frame = pd.DataFrame({name: column.as_series(values[name][kept]) for name, column in columns.items()})
     return cohort.with_rows(frame, safe), notices
+
+
+def common_notation(cohort: Cohort) -> dict[str, Notation]:
+    """The cohort's notation without the labels of rare values, which may name what the guard hides."""
+    notation = dict(cohort.notation)
+    for name, own in cohort.notation.items():
+        if own.labels.pairs:
+            counts = cohort.frame[name].value_counts()
+            notation[name] = own.changed(labels=own.labels.among(set(counts.index[counts >= SMALL_CELL])))
+    return notation
 
 
 def require_enough(cohort: Cohort) -> None:

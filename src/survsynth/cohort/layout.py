@@ -8,6 +8,7 @@ import pandas as pd
 
 from survsynth.cohort.checks import check_shape
 from survsynth.cohort.declaration import folded, tidy
+from survsynth.cohort.writing import unquoted
 from survsynth.core.errors import InputError
 
 # A line number and its cells. The garbage collector lets go of tuples, where it would go over lists again and again.
@@ -17,7 +18,7 @@ _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|summe|gesa
 
 
 def header_score(cells: Sequence[Any], anchors: Sequence[str]) -> tuple[int, int]:
-    names = {folded(cell) for cell in cells} - {""}
+    names = {folded(unquoted(str(cell))) for cell in cells} - {""}
     return len(names & {folded(anchor) for anchor in anchors}), sum(
         isinstance(cell, str) and bool(cell.strip()) for cell in cells
     )
@@ -28,7 +29,7 @@ def tabulate(rows: list[Row], anchors: Sequence[str], notices: list[str], levels
     if not rows:
         raise InputError("The file is empty.")
     top = max(range(min(len(rows), HEADER_DEPTH)), key=lambda place: header_score(rows[place][1], anchors))
-    header = [tidy(cell) if isinstance(cell, str) else folded(cell) for cell in rows[top][1]]
+    header = [unquoted(tidy(cell)) if isinstance(cell, str) else folded(cell) for cell in rows[top][1]]
     body = [row for row in rows[top + 1 :] if row[1] != rows[top][1] and not _is_comment(row[1])]
     # Only the first cell of a row would hold a title or a note.
     while body and len(header) > 2 and _ends_in_note(body, levels):

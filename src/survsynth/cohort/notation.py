@@ -1,8 +1,9 @@
-"""How a file wrote a column's numbers, beyond their values."""
+"""How a file wrote a column, beyond its values."""
 
 import numpy as np
 import pandas as pd
 
+from survsynth.cohort.labels import Labels
 from survsynth.core.settings import Settings
 
 
@@ -12,6 +13,13 @@ class Notation(Settings):
     width: int = 0  # For leading zeros.
     below: float | None = None  # A value under this is written as "<below".
     above: float | None = None
+    gap: str = ""
+    labels: Labels = Labels()
+
+    @property
+    def decorates(self) -> bool:
+        """Whether its numbers can only be written as text."""
+        return bool(self.unit or self.width or self.below is not None or self.above is not None)
 
     @property
     def unit(self) -> str:
@@ -20,7 +28,7 @@ class Notation(Settings):
     def text(self, values: pd.Series, decimals: int | None) -> pd.Series:
         codes, distinct = pd.factorize(values)
         cells = [self._cell(value, decimals) for value in distinct.tolist()]
-        return pd.Series(np.array([*cells, ""], dtype=object)[codes], values.index)
+        return pd.Series(np.array([*cells, self.gap], dtype=object)[codes], values.index)
 
     def _cell(self, value: float, decimals: int | None) -> str:
         if self.below is not None and value < self.below:

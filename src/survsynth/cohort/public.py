@@ -1,7 +1,9 @@
 """A cohort described by its declaration alone, as a guarantee of differential privacy requires."""
 
+import numpy as np
 import pandas as pd
 
+from survsynth.cohort.alignment import unknown_levels
 from survsynth.cohort.declaration import DeclaredColumn, folded
 from survsynth.cohort.dictionary import Column
 from survsynth.cohort.table import Cohort
@@ -16,7 +18,7 @@ def as_declared(cohort: Cohort) -> Cohort:
         problems.append("The dictionary must name the censored code.")
     for name in dictionary.names:
         entry = declared.column(name)
-        if not (entry.levels if entry.type == "category" else entry.type and None not in (entry.min, entry.max)):
+        if not entry.is_whole or (name == dictionary.event and entry.type != "category"):
             problems.append(f"Column {name!r} needs a type, and its levels or its min and max.")
         elif cohort.frame[name].isna().any() and not entry.gaps:
             problems.append(f"Column {name!r} needs gaps: true.")
@@ -24,10 +26,12 @@ def as_declared(cohort: Cohort) -> Cohort:
         raise InputError("The dictionary says public: true, so it must declare everything.", *problems)
     columns = {name: _column(name, declared.column(name)) for name in dictionary.names}
     causes = [code for code in columns[dictionary.event].levels if folded(code) not in map(folded, declared.censored)]
-    columns[dictionary.event] = columns[dictionary.event].changed(
-        kind="category", levels=(declared.censored[0], *causes)
-    )
-    frame = pd.DataFrame({name: _respelled(cohort.frame[name], column) for name, column in columns.items()})
+    outcomes = (declared.censored[0], *causes)
+    columns[dictionary.event] = columns[dictionary.event].changed(levels=outcomes)
+    frame = pd.DataFrame({name: _respelled(cohort.frame[name], declared.column(name)) for name in columns})
+    frame[dictionary.event] = frame[dictionary.event].mask(cohort.event == 0, outcomes[0])
+    if strangers := unknown_levels(frame, list(columns.values()), "Add it to the dictionary's levels."):
+        raise InputError(*strangers)
     return cohort.with_rows(frame, dictionary.changed(columns=tuple(columns.values())), measure=False)
 
 
@@ -47,8 +51,8 @@ def _column(name: str, entry: DeclaredColumn) -> Column:
     )
 
 
-def _respelled(values: pd.Series, column: Column) -> pd.Series:
-    spellings = {folded(level): level for level in column.levels}
-    return (
-        values.astype(object).map(lambda value: spellings[folded(value)], na_action="ignore") if spellings else values
-    )
+def _respelled(values: pd.Series, entry: DeclaredColumn) -> pd.Series:
+    if entry.type != "category":
+        return values
+    codes, distinct = pd.factorize(values)
+    return pd.Series(np.array([*map(entry.level, distinct.tolist()), None], dtype=object)[codes])

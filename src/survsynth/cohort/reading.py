@@ -10,10 +10,13 @@ import pandas as pd
 from survsynth.cohort.alignment import aligned
 from survsynth.cohort.cells import RawColumn
 from survsynth.cohort.checks import outcome_names
-from survsynth.cohort.declaration import Declaration, DeclaredColumn, folded, read_declaration
+from survsynth.cohort.declaration import Declaration, DeclaredColumn, DictionarySource, folded, read_declaration
+from survsynth.cohort.declared_cells import declared_values
 from survsynth.cohort.dictionary import Level
-from survsynth.cohort.formats import raw_table
+from survsynth.cohort.formats import RawTable, raw_table
+from survsynth.cohort.labels import Labels
 from survsynth.cohort.notation import Notation
+from survsynth.cohort.screening import holds_lists
 from survsynth.cohort.table import Cohort
 from survsynth.core.errors import InputError
 from survsynth.core.files import PathLike
@@ -31,52 +34,69 @@ def read_cohort(
     event: str | None = None,
     *,
     censored: Level | Sequence[Level] | None = None,
-    dictionary: Declaration | PathLike | None = None,
+    dictionary: DictionarySource = None,
     decimal: str | None = None,
+    encoding: str | None = None,
 ) -> Cohort:
     """Read CSV, TSV, Excel, Parquet, Stata, SAS or SPSS. An `InputError` lists every problem found."""
-    declared, notices = read_declaration(dictionary), list[str]()
-    declared = declared.changed(decimal=decimal or declared.decimal)
-    time, event = time or declared.time, event or declared.event
-    raw, delimiter = raw_table(Path(path), [time or "", event or ""], notices)
-    time, event = outcome_names(list(raw.columns), time, event)
-    entries = {name: declared.column(name) for name in raw.columns}
+    declared = read_declaration(dictionary).overruled(
+        time=time, event=event, censored=censored, decimal=decimal, encoding=encoding
+    )
+    notices: list[str] = []
+    levels = {folded(level) for entry in declared.columns.values() for level in entry.levels}
+    raw = raw_table(Path(path), [declared.time or "", declared.event or ""], notices, declared.encoding, levels)
+    time, event = outcome_names(list(raw.cells.columns), declared.time, declared.event)
+    entries = {name: declared.column(name) for name in raw.cells.columns}
     entries[time] = entries[time].changed(type="number")
     entries[event] = entries[event].changed(type="category")
-    table = _typed(raw, entries, declared.decimal, delimiter, notices)
-    if time in table.notation and (table.notation[time].below or table.notation[time].above):
+    table = _typed(raw, entries, declared, notices)
+    if table.notation[time].below or table.notation[time].above:
         table.problems.append(
             f"Column {time!r} holds times with < or >. Give each time as a number, and censoring in {event!r}."
         )
     try:
-        cohort = Cohort(table.frame, time, event, censored=censored, dictionary=declared)
+        cohort = Cohort(table.frame, time, event, dictionary=_in_held_spellings(declared, table, event))
     except InputError as error:
         raise InputError(*table.problems, *error.problems) from None
     if table.problems:
         raise InputError(*table.problems)
     cohort.notation = {name: notation for name, notation in table.notation.items() if name in cohort.frame}
     cohort.notices[:0] = notices
+    cohort.sha256 = raw.sha256
     return cohort
 
 
 def read_like(path: PathLike, cohort: Cohort, covariates_only: bool = False) -> pd.DataFrame:
     """Another file's rows in the columns, types and spellings of `cohort`. Its other columns are ignored."""
-    columns = cohort.dictionary.covariates if covariates_only else cohort.dictionary.columns
+    columns, declared = (
+        cohort.dictionary.covariates if covariates_only else cohort.dictionary.columns,
+        cohort.declaration,
+    )
     levels, notices = {folded(level) for column in columns for level in column.levels}, list[str]()
-    raw, delimiter = raw_table(Path(path), [column.name for column in columns], notices, levels)
+    raw = raw_table(Path(path), [column.name for column in columns], notices, declared.encoding, levels)
     for notice in notices:
         logging.getLogger("survsynth").warning(f"{path}: {notice}")
     kinds = {folded(column.name): "category" if column.kind == "category" else "number" for column in columns}
     entries = {
-        name: cohort.declaration.column(name).changed(type=kinds[folded(name)]) for name in raw if folded(name) in kinds
+        name: declared.column(name).changed(type=kinds[folded(name)]) for name in raw.cells if folded(name) in kinds
     }
     try:
-        table = _typed(raw, entries, cohort.declaration.decimal, delimiter, [])
+        table = _typed(raw, entries, declared.changed(public=False), [])
         if problems := table.problems + _unit_problems(table.notation, cohort.notation):
             raise InputError(*problems)
         return aligned(table.frame, cohort, columns)
     except InputError as error:
         raise InputError(*(f"{path}: {problem}" for problem in error.problems)) from None
+
+
+def _in_held_spellings(declared: Declaration, table: _Table, event: str) -> Declaration:
+    """The dictionary with each code or label as its column holds it."""
+    labels = {folded(name): notation.labels for name, notation in table.notation.items()}
+    columns = {name: labels.get(folded(name), Labels()).translated(entry) for name, entry in declared.columns.items()}
+    censored = tuple(map(labels[folded(event)].spelled, declared.censored))
+    if not declared.public and not table.frame[event].isin(censored).any():
+        censored = declared.censored  # A labelled 0 that no row holds still says that nobody is censored.
+    return declared.changed(columns=columns, censored=censored)
 
 
 def _unit_problems(found: dict[str, Notation], trained: dict[str, Notation]) -> list[str]:
@@ -88,28 +108,29 @@ def _unit_problems(found: dict[str, Notation], trained: dict[str, Notation]) -> 
     ]
 
 
-def _typed(
-    raw: pd.DataFrame, entries: dict[str, DeclaredColumn], mark: str | None, delimiter: str | None, notices: list[str]
-) -> _Table:
-    columns = [
-        RawColumn(name, raw[name], entry)
-        for name, entry in entries.items()
-        if pd.api.types.is_string_dtype(raw[name].dtype) and not entry.drop
-    ]
-    marks = set().union(*(column.decimal_marks() for column in columns))
-    if not mark and len(marks) == 1:
-        mark = marks.pop()
-    elif (
-        not mark
-        and not marks
-        and delimiter != ";"
-        and not any("," in str(cell) for c in columns if any(c.numerals) for cell in c.distinct)
-    ):
-        mark = "."  # Where commas part the cells, 1.234 is a decimal.
-    typed = {column.name: column.typed(mark) for column in columns}
-    notices += [notice for column in columns for notice in column.notices]
-    return _Table(
-        pd.DataFrame({name: typed.get(name, raw[name]) for name in entries}, raw.index),
-        {column.name: column.notation for column in columns if column.notation},
-        [problem for column in columns for problem in column.problems],
-    )
+def _typed(raw: RawTable, entries: dict[str, DeclaredColumn], declared: Declaration, notices: list[str]) -> _Table:
+    values = {name: raw.cells[name] for name in entries}
+    notation, problems, columns = dict.fromkeys(entries, Notation()), list[str](), []
+    for name, entry in entries.items():
+        if name in raw.labels:
+            values[name], labels = raw.labels[name].applied(values[name], entry)
+            notation[name] = Notation(labels=labels)
+        elif entry.drop or not pd.api.types.is_string_dtype(values[name].dtype) or holds_lists(values[name]):
+            continue
+        elif declared.public and declared.column(name).is_whole:
+            values[name] = declared_values(values[name], declared.column(name), declared.decimal or ".", problems)
+        else:
+            columns.append(RawColumn(name, values[name], entry))
+    mark = declared.decimal or _decimal_mark(columns, raw.delimiter)
+    for column in columns:
+        values[column.name], notation[column.name] = column.typed(mark), column.notation
+        notices += column.notices
+        problems += column.problems
+    return _Table(pd.DataFrame(values, raw.cells.index), notation, problems)
+
+
+def _decimal_mark(columns: list[RawColumn], delimiter: str | None) -> str | None:
+    if marks := set().union(*(column.decimal_marks() for column in columns)):
+        return marks.pop() if len(marks) == 1 else None
+    commas = any("," in str(cell) for column in columns if any(column.numerals) for cell in column.distinct)
+    return None if commas or delimiter == ";" else "."  # Where commas part the cells, 1.234 is a decimal.

@@ -7,12 +7,20 @@ import numpy as np
 import pandas as pd
 
 from survsynth.cohort.dictionary import FEW_VALUES, SMALL_CELL
+from survsynth.core.arrays import Array
 
 _IDENTIFYING = re.compile(
     r"(^| )(id|ids|identifier|pid|uid|uuid|mrn|nhs|ssn|upn|seqno|rownames|unnamed|u?subjid|patid|ptid|patientid"
     r"|phone|telephone|mobile|zip|zipcode|postcode|accession)( |$)"
     r"|^(patient|pat|subject|case|record|row|study|hospital|chart|sample|participant|serial)( (no|nr|num|number))?$"
 )
+_PATIENT = re.compile(
+    r"(^| )(mrn|nhs|ssn|upn|u?subjid|patid|ptid|patientid|pseudonym|pseudo ?id)( |$)|^(id|pid|uid)$"
+    r"|^(patient|pat|pt|subject|subj|participant|person)( (id|no|nr|num|number|code))?$"
+)
+_CONTACT = re.compile(r"(^| )(phone|telephone|mobile|zip|zipcode|postcode)( |$)")
+_SERIAL_TEXT = re.compile(r"[A-Za-z]{0,4}[-_ /]?\d{6,}[A-Za-z]?|(?=.*\d)[\da-fA-F-]{12,}")
+_LONG_CODE = 8  # Counts and costs seldom have this many digits in every row.
 _NAMING = re.compile(
     r"(^| )(surname|forename|(first|last|full|patient|family|given) ?name|e ?mail|address)( |$)|^name$"
 )
@@ -37,8 +45,40 @@ def header_identifies(name: str) -> bool:
     return bool(_IDENTIFYING.search(_words(name)) or _DATED.search(_words(name)))
 
 
+def holds_lists(values: pd.Series) -> bool:
+    mixed = pd.api.types.infer_dtype(values).startswith("mixed")
+    return mixed and not all(map(pd.api.types.is_hashable, values))
+
+
+def names_a_patient(name: str) -> bool:
+    return bool(_PATIENT.search(_words(name)))
+
+
+def are_written_dates(numbers: Array) -> Array:
+    """Which numbers read as a date without its separators, such as 19971023 or 23101997."""
+    year_first = _is_date(numbers // 10_000, numbers // 100 % 100, numbers % 100)
+    first, second = numbers // 1_000_000, numbers // 10_000 % 100
+    year_last = _is_date(numbers % 10_000, first, second) | _is_date(numbers % 10_000, second, first)
+    return (numbers % 1 == 0) & (year_first | year_last)
+
+
+def is_calendar(name: str, numbers: Array) -> bool:
+    """Whether all the numbers are dates, months such as 199710, years, or day numbers under a date's header."""
+    months, years = _is_date(numbers // 100, numbers % 100, 1), _is_date(numbers, 1, 1)
+    whole = not (numbers % 1).any() and (months.all() or years.all() or are_written_dates(numbers).all())
+    return bool(whole or (_DATED.search(_words(name)) and numbers.min() > 2200))
+
+
+def _is_date(year: Array, month: Array | int, day: Array | int) -> Array:
+    return (year >= 1900) & (year < 2100) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+
+
 def reason_to_drop(name: str, values: pd.Series, time: pd.Series | None, keep: bool = False) -> str | None:
     """Why the column must be left out, if it must. `keep` overrules a guess, never what the values show."""
+    if holds_lists(values):
+        return "it holds lists"
+    if values.dtype.kind == "M":
+        return "it holds dates"
     counts = values.value_counts()
     counts = counts[counts > 0]
     if counts.empty:
@@ -55,14 +95,21 @@ def reason_to_drop(name: str, values: pd.Series, time: pd.Series | None, keep: b
         return "it holds free text"
     if rare.sum() > 0.5 * counts.sum():
         return f"most of its values are held by fewer than {SMALL_CELL} rows, as in identifiers or free text"
-    if not keep and (_NAMING.search(words) or _named_identifier(words, counts)):
+    serial = counts.median() < 2 * SMALL_CELL and all(_SERIAL_TEXT.fullmatch(str(value)) for value in common_values)
+    if not keep and (
+        _NAMING.search(words) or _named_identifier(words, counts) or (serial and len(counts) > FEW_VALUES)
+    ):
         return "it looks like an identifier"
     return None
 
 
 def _named_identifier(words: str, counts: pd.Series) -> bool:
-    # A centre's or an arm's ID has many rows to a value; a person's has few.
-    return bool(_IDENTIFYING.search(words) or not words) and counts.median() < 20 and len(counts) > FEW_VALUES
+    if len(counts) <= FEW_VALUES:
+        return False
+    if _PATIENT.search(words) or _CONTACT.search(words) or not words:
+        return counts.median() < 4 * SMALL_CELL
+    # Under "hospital" or "site id", a value that many rows hold is a centre's, and not a person's.
+    return bool(_IDENTIFYING.search(words)) and counts.median() < SMALL_CELL
 
 
 def _numeric_reason(words: str, values: pd.Series, counts: pd.Series, time: pd.Series | None) -> str | None:
@@ -76,12 +123,22 @@ def _numeric_reason(words: str, values: pd.Series, counts: pd.Series, time: pd.S
         return "it holds dates"
     if (distinct % 1).any():
         return None
-    month, day = distinct // 100 % 100, distinct % 100
-    if ((distinct > 19e6) & (distinct < 21e6) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all():
+    if are_written_dates(distinct).all():
         return "it holds dates"
     unique = len(counts) > max(0.98 * counts.sum(), 2 * FEW_VALUES)
-    serial = distinct[-1] - distinct[0] < 3 * len(distinct) or values.dropna().is_monotonic_increasing
-    same_length = distinct[0] >= 1e5 and len(str(int(distinct[0]))) == len(str(int(distinct[-1])))
-    if _named_identifier(words, counts) or (unique and (serial or same_length)):
+    if _named_identifier(words, counts) or (unique and _is_numbering(distinct)):
         return "it looks like an identifier"
     return None
+
+
+def _is_numbering(distinct: Array) -> bool:
+    """Whether distinct whole numbers were handed out, in a run or as codes of one length, and not measured."""
+    low, high, steps = distinct[0], distinct[-1], np.diff(distinct)
+    if high - low < 3 * len(distinct) or steps.min() == steps.max():
+        return True
+    digits = len(str(int(high)))
+    if low < 1e5 or len(str(int(low))) != digits:
+        return False
+    # Codes share a prefix, or are drawn from all that there are. A platelet count does neither.
+    drawn = np.abs(distinct / 10**digits - np.linspace(0.1, 1, len(distinct))).max() < 2 / np.sqrt(len(distinct))
+    return bool(digits >= _LONG_CODE or high < 1.1 * low or drawn)

@@ -14,14 +14,15 @@ from survsynth.cohort.checks import (
     time_problems,
     where,
 )
-from survsynth.cohort.declaration import Declaration, DeclaredColumn, folded, read_declaration
+from survsynth.cohort.declaration import Declaration, DeclaredColumn, DictionarySource, folded, read_declaration
 from survsynth.cohort.dictionary import Column, Dictionary, Level, describe
+from survsynth.cohort.dtypes import plain
 from survsynth.cohort.events import censoring_codes
 from survsynth.cohort.notation import Notation
-from survsynth.cohort.screening import reason_to_drop
+from survsynth.cohort.repeats import repeat_problems
+from survsynth.cohort.screening import holds_lists, reason_to_drop
 from survsynth.core.arrays import Array, random_stream, stratified_folds
 from survsynth.core.errors import InputError
-from survsynth.core.files import PathLike
 
 
 class Cohort:
@@ -31,6 +32,8 @@ class Cohort:
     `frame` is in the user's terms. `time`, `event` (0 for censored, then 1..K) and `values` are arrays.
     """
 
+    sha256 = ""  # Of the file that was read, if any.
+
     def __init__(
         self,
         frame: pd.DataFrame,
@@ -38,16 +41,15 @@ class Cohort:
         event: str | None = None,
         *,
         censored: Level | Sequence[Level] | None = None,
-        dictionary: Declaration | PathLike | None = None,
+        dictionary: DictionarySource = None,
     ) -> None:
-        self.declaration = declared = read_declaration(dictionary)
+        self.declaration = declared = read_declaration(dictionary).overruled(censored=censored)
         check_shape(list(frame.columns), len(frame))
         time, event = outcome_names(list(frame.columns), time or declared.time, event or declared.event)
         self.dropped: dict[str, str] = {}
         self.notices: list[str] = []
         self.notation: dict[str, Notation] = {}
         problems = declaration_problems(declared, frame)
-        stated = declared.censored if censored is None else Declaration.model_validate({"censored": censored}).censored
         series = {name: _blank_missing(frame[name], declared.column(name)) for name in frame.columns}
         wrong_times = time_problems(time, series[time])
         follow_up = None if wrong_times else series[time].astype(float)
@@ -57,11 +59,11 @@ class Cohort:
             entry = declared.column(name)
             if name == event:
                 try:
-                    series[name], column = self._read_event(name, values, stated)
+                    series[name], column = self._read_event(name, values, declared.censored)
                     columns.append(column)
                 except InputError as error:
                     problems += error.problems
-            elif name != time and (reason := _drop_reason(name, values, entry, follow_up)):
+            elif name != time and (reason := _drop_reason(name, values, entry, follow_up, declared.public)):
                 self.dropped[name] = reason
                 self.notices.append(f"Column {name!r} was dropped: {reason}.")
             elif found := column_problems(name, values, entry):
@@ -72,6 +74,7 @@ class Cohort:
             raise InputError(*problems)
         columns = [c.changed(kind="integer") if c.name == time and c.decimals == 0 else c for c in columns]
         self._hold(pd.DataFrame(series), Dictionary(time=time, event=event, columns=tuple(columns)))
+        self.require_distinct(pd.DataFrame(series))
         self.notices += [
             f"Column {name!r} is empty, and stays so." for name in self.frame if self.frame[name].isna().all()
         ]
@@ -101,6 +104,14 @@ class Cohort:
     def causes(self) -> int:
         return len(self.dictionary.causes)
 
+    def require_distinct(self, table: pd.DataFrame) -> None:
+        """Refuse patients who repeat. `table` is the cohort's rows, with any columns that were left out."""
+        others = table.drop(columns=[self.dictionary.time, self.dictionary.event])
+        if not self.declaration.distinct_patients and (
+            problems := repeat_problems(others, self.time, self.event, self.dropped)
+        ):
+            raise InputError(*problems)
+
     def with_rows(self, frame: pd.DataFrame, dictionary: Dictionary | None = None, measure: bool = True) -> Self:
         """A cohort of other rows with the same types and levels. Its bounds come from those rows alone."""
         dictionary = dictionary or self.dictionary
@@ -113,8 +124,8 @@ class Cohort:
         return self.with_rows(self.frame.iloc[rows])
 
     def split(self, seed: int, fold: int = 0, folds: int = 3) -> tuple[Self, Self]:
-        """Training and held-out rows, stratified by event."""
-        held = stratified_folds(self.event, folds, random_stream(seed, folds)) == fold
+        """Training and held-out rows, stratified by event. Under a public dictionary no value bears on the split."""
+        held = stratified_folds(self.event * (not self.declaration.public), folds, random_stream(seed, folds)) == fold
         return self.subset(~held), self.subset(held)
 
     def _hold(self, frame: pd.DataFrame, dictionary: Dictionary) -> None:
@@ -127,7 +138,11 @@ class Cohort:
     def _read_event(self, name: str, values: pd.Series, stated: Sequence[Level]) -> tuple[pd.Series, Column]:
         if gaps := where(name, values, values.isna(), "Fill in the outcome or remove the row."):
             raise InputError(*gaps)
-        self.censoring_codes = censored, *synonyms = censoring_codes(name, values, stated)
+        if self.declaration.public and stated and not values.map(folded).isin(list(map(folded, stated))).any():
+            self.censoring_codes = [stated[0]]  # A public dictionary holds whether or not anyone is censored.
+        else:
+            self.censoring_codes = censoring_codes(name, values, stated)
+        censored, *synonyms = self.censoring_codes
         if synonyms:
             values = values.mask(values.isin(synonyms), censored)
             self.notices.append(f"In column {name!r}, {', '.join(map(str, synonyms))} became {censored}.")
@@ -141,22 +156,22 @@ class Cohort:
         events = ", ".join(f"{cause} ({counts[cause]} rows)" for cause in causes)
         rest = f"{censored} is censored ({counts[censored]} rows)" if counts.get(censored) else "no row is censored"
         role = "is the event" if len(causes) == 1 else "are competing causes"
-        self.notices.append(f"In column {name!r}, {events} {role}, and {rest}.")
+        if not self.declaration.public:  # There the dictionary has said it all, and the counts are what it protects.
+            self.notices.append(f"In column {name!r}, {events} {role}, and {rest}.")
         return values, column.changed(levels=(censored, *causes))
 
 
 def _blank_missing(values: pd.Series, entry: DeclaredColumn) -> pd.Series:
+    if entry.drop:
+        return values.astype(str).mask(values.isna()) if holds_lists(values) else values
     if entry.missing:
-        values = values.mask(values.map(folded).isin([folded(code) for code in entry.missing]))
-    if values.dtype == object and pd.api.types.infer_dtype(values) in (
-        "integer",
-        "floating",
-        "mixed-integer-float",
-        "decimal",
-    ):
-        values = pd.to_numeric(values)
-    return values
+        values = values.mask(values.astype(object).map(folded).isin([folded(code) for code in entry.missing]))
+    return plain(values)
 
 
-def _drop_reason(name: str, values: pd.Series, entry: DeclaredColumn, time: pd.Series | None) -> str | None:
-    return "the dictionary says so" if entry.drop else reason_to_drop(name, values, time, keep=entry.drop is False)
+def _drop_reason(
+    name: str, values: pd.Series, entry: DeclaredColumn, time: pd.Series | None, public: bool
+) -> str | None:
+    if entry.drop:
+        return "the dictionary says so"
+    return None if public and entry.levels else reason_to_drop(name, values, time, keep=entry.drop is False)

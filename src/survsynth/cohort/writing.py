@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from survsynth.cohort.dictionary import Dictionary
+from survsynth.cohort.labels import Labels
 from survsynth.cohort.notation import Notation
 from survsynth.core.errors import InputError
 from survsynth.core.files import PathLike, atomic
@@ -31,6 +32,11 @@ def as_text(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
 
+def unquoted(text: str) -> str:
+    """The reverse of `as_text`."""
+    return text[1:] if text[:1] == "'" and FORMULA.match(text[1:]) else text
+
+
 def write_table(
     frame: pd.DataFrame, path: PathLike, dictionary: Dictionary | None = None, notation: Mapping[str, Notation] = {}
 ) -> None:
@@ -38,18 +44,19 @@ def write_table(
     suffix = Path(path).suffix.lower()
     written = frame.copy()
     for column in dictionary.columns if dictionary else ():
-        values = frame[column.name]
-        plain = suffix in (".xlsx", ".parquet", ".dta") and column.name not in notation
-        if values.dtype.kind in "iuf" and not plain:
+        values, own = frame[column.name], notation.get(column.name, Notation())
+        if values.dtype.kind not in "iuf":
+            written[column.name] = values.astype(object).mask(values.isna(), own.gap) if own.gap else values
+        elif own.decorates or suffix not in (".xlsx", ".parquet", ".dta"):
             decimals = 0 if (values.dropna() % 1 == 0).all() and column.kind == "category" else column.decimals
-            written[column.name] = notation.get(column.name, Notation()).text(values, decimals)
+            written[column.name] = own.text(values, decimals)
     with atomic(path) as partial:
         if suffix == ".parquet":
             written.to_parquet(partial, index=False)
         elif suffix == ".xlsx":
             _write_excel(written, partial)
         elif suffix == ".dta":
-            _write_stata(written, partial)
+            _write_stata(written, {name: own.labels for name, own in notation.items() if name in frame}, partial)
         else:
             for name in written.select_dtypes(["object", "string", "category"]):
                 if frame[name].dtype.kind not in "iuf":
@@ -69,12 +76,26 @@ def _write_excel(frame: pd.DataFrame, path: Path) -> None:
                     cell.data_type = "s"
 
 
-def _write_stata(frame: pd.DataFrame, path: Path) -> None:
+def _write_stata(frame: pd.DataFrame, labels: Mapping[str, Labels], path: Path) -> None:
+    columns, value_labels = dict(frame.items()), {}
+    for name, own in labels.items():
+        # Stata labels only whole numbers. SPSS's other codes are written as their labels.
+        coded = {int(code): label for code, label in own.pairs if not isinstance(code, str) and code % 1 == 0}
+        if not coded or (own.shown and len(coded) < len(own.pairs)):
+            continue
+        if own.shown:
+            added = [level for level in frame[name].dropna().unique() if level not in coded.values()]
+            coded |= dict(enumerate(added, start=max(coded) + 1))
+            codes = frame[name].astype(object).map({label: code for code, label in coded.items()})
+            columns[name] = codes.astype("Int32")
+        value_labels[name] = {code: label for code, label in coded.items() if label != str(code)}
+    table = pd.DataFrame(columns)
     text = {
-        name: frame[name].astype(object).fillna("").astype(str) for name in frame.select_dtypes(["object", "string"])
+        name: table[name].astype(object).where(table[name].notna(), "").astype(str)
+        for name in table.select_dtypes(["object", "string"])
     }
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.InvalidColumnName):
-            frame.assign(**text).to_stata(path, write_index=False, version=118)
+            table.assign(**text).to_stata(path, write_index=False, version=118, value_labels=value_labels)
     except pd.errors.InvalidColumnName:
         raise InputError("Stata does not allow these column names. Write .csv, .xlsx or .parquet instead.") from None

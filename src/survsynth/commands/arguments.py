@@ -23,6 +23,7 @@ def cohort_of(arguments: Namespace) -> Cohort:
         censored=arguments.censored,
         dictionary=arguments.dictionary,
         decimal=arguments.decimal,
+        encoding=arguments.encoding,
     )
 
 

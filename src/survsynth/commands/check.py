@@ -25,7 +25,7 @@ def check(arguments: Namespace) -> None:
     kept: dict[str, dict[str, Any]] = {name: {"drop": True} for name in cohort.dropped}
     for name in (*cohort.dictionary.names, *cohort.dropped):
         kept[name] = kept.get(name, {}) | declared.column(name).model_dump(mode="json", exclude_defaults=True)
-    heading: dict[str, Any] = {"decimal": declared.decimal} if declared.decimal else {}
+    heading = declared.model_dump(include={"decimal", "encoding", "distinct_patients"}, exclude_defaults=True)
     if len(cohort.censoring_codes) > 1:
         heading["censored"] = cohort.censoring_codes
         kept[cohort.dictionary.event]["levels"] = [*cohort.censoring_codes, *cohort.dictionary.causes]

@@ -12,7 +12,7 @@ def generate(arguments: Namespace) -> None:
     protect_inputs(arguments)
     check_writable(arguments.out)
     synthesizer, cohort = Synthesizer(arguments.method, arguments.seed, **options_of(arguments)), cohort_of(arguments)
-    Condition(given_of(arguments), cohort.dictionary)  # A wrong name is refused before the wait.
+    Condition(given_of(arguments), cohort.dictionary, cohort.notation)  # A wrong name is refused before the wait.
     _write(synthesizer.fit(cohort), arguments)
 
 

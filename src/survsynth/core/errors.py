@@ -1,5 +1,6 @@
 """The two ways in which work stops on purpose."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -23,3 +24,8 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
         return InputError(f"There is no {what} {name!r}. Did you mean {close[0]!r}?")
     listed = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
     return InputError(f"There is no {what} {name!r}. Choose from {listed}.")
+
+
+def out_of_memory(error: Exception) -> bool:
+    """XGBoost and torch report it in the text of errors of their own."""
+    return isinstance(error, MemoryError) or bool(re.search("bad_alloc|allocate memory|out of memory", str(error)))

@@ -3,6 +3,9 @@
 import errno
 import os
 import shutil
+import signal
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +30,35 @@ def atomic(path: PathLike) -> Iterator[Path]:
         if partial.is_dir():
             shutil.rmtree(partial)
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def exclusive(path: Path) -> Iterator[None]:
+    """Hold a name against other runs, for the moment that it takes to check and write it."""
+    lock = path.with_name(f".lock-{path.name}")
+    try:
+        lock.touch(exist_ok=False)
+    except FileExistsError:
+        raise OSError(errno.EBUSY, f"Another run is writing it. If none is, remove {lock}", str(path)) from None
+    try:
+        yield
+    finally:
+        lock.unlink()
+
+
+@contextmanager
+def orderly_stop() -> Iterator[None]:
+    """Make SIGTERM and SIGHUP unwind the stack as Ctrl-C does, so that partial files are removed."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    taken = [number for number in numbers if on_main_thread and signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def write_text(path: PathLike, text: str) -> None:

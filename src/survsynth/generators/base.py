@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from survsynth.cohort.checks import check_size
 from survsynth.cohort.conditions import MIN_SUPPORT, Condition
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, random_stream
@@ -27,14 +28,18 @@ class Generator(Estimator):
         """What per-patient data a model with these settings needs in order to sample, if any."""
         return cls.needs
 
-    def sample(self, rows: int, given: Mapping[str, Any] | None = None, seed: int | None = None) -> pd.DataFrame:
+    def sample(
+        self, rows: int, given: Mapping[str, Any] | Condition | None = None, seed: int | None = None
+    ) -> pd.DataFrame:
         """Exactly `rows` rows; the same seed gives the same ones. `Condition` describes `given`."""
         if not 1 <= rows <= MAX_ROWS:
             raise InputError(f"The number of rows must be from 1 to {MAX_ROWS:,}, not {rows:,}.")
+        check_size(rows, len(self.dictionary.columns))
         rng = random_stream(self.seed if seed is None else seed, _SAMPLING)
         with threadpool_limits(1):
             if given:
-                return self._sample_given(rows, Condition(given, self.dictionary), rng)
+                condition = given if isinstance(given, Condition) else Condition(given, self.dictionary)
+                return self._sample_given(rows, condition, rng)
             return self.dictionary.decode(self._draw(rows, rng))
 
     def _fit(self, cohort: Cohort) -> None:

@@ -6,6 +6,9 @@ from typing import Any, Self
 
 import pandas as pd
 
+from survsynth.cohort.conditions import Condition
+from survsynth.cohort.dictionary import Dictionary
+from survsynth.cohort.guard import common_notation
 from survsynth.cohort.public import as_declared
 from survsynth.cohort.table import Cohort
 from survsynth.cohort.writing import write_table
@@ -42,11 +45,13 @@ class Synthesizer(storage.Stored):
             self.generator = spec.build(self.seed).fit(as_declared(cohort))
             self.epsilon, self.notation = self.generator.spent, {}
             actions = [
-                f"The output is differentially private with epsilon = {self.epsilon:.4g}; the row count is public."
+                f"The synthetic rows and the saved model are differentially private with epsilon = {self.epsilon:.4g}; "
+                "the row count is public. Nothing else is covered: these messages, and whether a file is refused, "
+                "depend on the real rows, so keep them private."
             ]
         else:
             self.generator = Guarded.around(generator_spec(self.method, self.options)).build(self.seed).fit(cohort)
-            self.epsilon, self.notation, actions = None, cohort.notation, list(self.generator.notices)
+            self.epsilon, self.notation, actions = None, common_notation(cohort), list(self.generator.notices)
             if self.method == "privbayes":
                 actions.append("No epsilon is claimed: that needs a full dictionary that says public: true.")
         self.notices = [*cohort.notices, *actions]
@@ -58,11 +63,16 @@ class Synthesizer(storage.Stored):
         self, rows: int | None = None, given: Mapping[str, Any] | None = None, seed: int | None = None
     ) -> pd.DataFrame:
         """As many rows as the cohort had, unless told. `given` maps a column to a value, a list or "LOW..HIGH"."""
-        return self._fitted.sample(self._fitted.rows if rows is None else rows, given, seed)
+        condition = Condition(given, self._fitted.dictionary, self.notation) if given else None
+        return self._fitted.sample(self._fitted.rows if rows is None else rows, condition, seed)
 
     def write(self, rows: pd.DataFrame, path: PathLike) -> None:
         """Save sampled rows in the notation of the file that was read."""
         write_table(rows, path, self._fitted.dictionary, self.notation)
+
+    @property
+    def dictionary(self) -> Dictionary:
+        return self._fitted.dictionary
 
     def require_savable(self) -> None:
         generator = generator_spec(self.method, self.options).build(self.seed)

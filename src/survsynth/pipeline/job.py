@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from survsynth.core.errors import InputError
-from survsynth.core.files import PathLike, write_text
+from survsynth.core.files import PathLike, orderly_stop, write_text
 
 
 @contextmanager
@@ -22,7 +22,7 @@ def logged(snakemake: Any) -> Iterator[None]:
     gc.set_threshold(50_000)  # Importing torch would otherwise set off hundreds of collections.
     with Path(snakemake.log[0]).open("w", buffering=1, encoding="utf-8") as log:
         try:
-            with redirect_stdout(log), redirect_stderr(log):
+            with redirect_stdout(log), redirect_stderr(log), orderly_stop():
                 yield
         except Exception as error:
             cause = str(error) if isinstance(error, InputError | OSError) else f"{type(error).__name__}: {error}"

@@ -44,6 +44,11 @@ def evaluate(
     real, fake, unseen = on_one_dictionary(cohort, synthetic, test)
     if min(map(len, (real, fake, unseen))) < _LEAST_ROWS:
         raise InputError(f"Each table needs at least {_LEAST_ROWS} rows to be scored.")
+    if not isinstance(test, Cohort):
+        try:
+            unseen.require_distinct(unseen.frame.set_axis(test.index))
+        except InputError as error:
+            raise InputError(f"In the test rows: {error}") from None
     names = (SINGLE_EVENT_MODELS if real.causes == 1 else COMPETING_MODELS) if models is None else models
     specs = {name: predictor_spec(name) for name in names}
     scores = as_frame(synthetic_rows(real, fake, unseen, specs, seed))

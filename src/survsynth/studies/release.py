@@ -22,6 +22,7 @@ MIN_ROWS = 100
 _FOLDS = 5
 _MODELS = {"cox": {"ridge": 5}, "xgboost-aft": {"min_child_weight": 10, "max_depth": 3}}
 _MOST_GROUPS = 12
+_WEAKEST_EPSILON = 10  # A greater one promises too little to stand in for the audit.
 
 
 class Release(NamedTuple):
@@ -37,6 +38,16 @@ class Release(NamedTuple):
     @property
     def failures(self) -> list[Check]:
         return [check for check in self.checks.values() if check.failed]
+
+    @property
+    def epsilon(self) -> float | None:
+        """The guarantee of the folder. It holds only if the audit, which reads the real rows, has no say."""
+        spent = self.synthesizer.epsilon
+        return spent if spent and round(spent, 6) <= _WEAKEST_EPSILON else None
+
+    @property
+    def blocked(self) -> bool:
+        return bool(self.failures) and not self.epsilon
 
     def downstream(self) -> pd.DataFrame:
         """Scores on the held-out rows of models trained on the synthetic rows (`value`) and on the real ones."""

@@ -31,7 +31,7 @@ def error_factor(release: Release) -> float:
 def write_folder(release: Release, folder: Path) -> str:
     """Returns the synthetic file's SHA-256."""
     folder.mkdir()
-    rows, synthesizer, source = release.rows, release.synthesizer, release.train.dictionary
+    rows, synthesizer, source = release.rows, release.synthesizer, release.synthesizer.dictionary
     synthesizer.write(rows, folder / DATA)
     digest = hashlib.sha256((folder / DATA).read_bytes()).hexdigest()
     columns = {name: describe(name, rows[name], source[name].kind) for name in source.names}
@@ -46,13 +46,17 @@ def write_folder(release: Release, folder: Path) -> str:
         "training_rows": len(release.train),
         "standard_error_factor": round(error_factor(release), 3),
         "method": synthesizer.method,
-        "settings": synthesizer.options,
+        "settings": {key: value for key, value in synthesizer.options.items() if key not in ("epsilon", "secure")},
+        "differential_privacy": release.epsilon
+        and {"epsilon": round(release.epsilon, 6), "neighbours": "one row replaced; the row count is public"},
         "versions": {"python": platform.python_version()}
         | {name: version(name) for name in ("survsynth", "numpy", "pandas", "scikit-learn", "torch")},
     }
     texts = {
         "dictionary.yaml": declaration_text(
-            source.changed(columns=tuple(columns.values())), preamble=f"# SYNTHETIC data. Derived from {DATA} alone.\n"
+            source.changed(columns=tuple(columns.values())),
+            heading={"distinct_patients": True},
+            preamble=f"# SYNTHETIC data. Derived from {DATA} alone.\n",
         ),
         "manifest.json": json.dumps(manifest, indent=1, ensure_ascii=False) + "\n",
         "README.txt": TEMPLATES.get_template("valid_use.txt").render(
