@@ -23,10 +23,10 @@ from cases import command
 from speed import SHAPES, cohort_of, import_ahead, seconds_of
 
 from survsynth.core.settings import merged
-from survsynth.datasets.recipes import RECIPES
-from survsynth.pipeline.archive import splits
-from survsynth.pipeline.job import read_rows
-from survsynth.pipeline.plan import Plan
+from survsynth.papers.datasets.recipes import RECIPES
+from survsynth.papers.pipeline.archive import splits
+from survsynth.papers.pipeline.job import read_rows
+from survsynth.papers.pipeline.plan import Plan
 
 RIVALS = dict.fromkeys(["cascade", "survivalgan", "survivalgan-paper"], "synthcity-survival_gan")
 RIVALS |= {name: f"synthcity-{name}" for name in ("adsgan", "ctgan", "tvae")} | {"nflows": "synthcity-nflow"}

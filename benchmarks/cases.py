@@ -10,7 +10,7 @@ import numpy as np
 import survsynth
 from survsynth.generators.registry import GENERATORS
 from survsynth.metrics.prediction import evaluation_horizons
-from survsynth.models.registry import PREDICTORS
+from survsynth.predictors.registry import PREDICTORS
 
 
 def generator_steps(name, cohort, _):
@@ -29,7 +29,7 @@ def predictor_steps(name, cohort, _):
 def metric_steps(_, cohort, __):
     from survsynth.cohort.design import Design
     from survsynth.metrics import fidelity
-    from survsynth.studies.audit import audit
+    from survsynth.privacy.audit import audit
 
     outcome, risk = (cohort.time, cohort.event), np.random.default_rng(0).random(len(cohort))
     x, (train, held_out) = Design(cohort, every_level=True)(cohort.values), cohort.split(0)
@@ -105,8 +105,8 @@ def gan_steps(*_):
     """
     import torch
 
-    from survsynth.generators.adversarial import AdversarialSettings, Game, RowGenerator
-    from survsynth.models.networks import quick_products
+    from survsynth.neural.adversarial import AdversarialSettings, Game, RowGenerator
+    from survsynth.neural.networks import quick_products
 
     settings, square, steps = AdversarialSettings(), torch.rand(1_000, 1_000), {}
     for rows in (128, 500):

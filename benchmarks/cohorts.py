@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from survsynth.datasets.recipes import RECIPES, survival_table, survset_table, with_outcome
+from survsynth.papers.datasets.recipes import RECIPES, survival_table, survset_table, with_outcome
 
 TUNING = ["flchain", "support", "rotterdam", "gbsg", "nwtco", "LeukSurv", "prostate"]
 UNSEEN = ["aids", "nafld", "mgus2", "colon", "transplant", "TRACE", "smarto", "Framingham", "dataDIVAT3", "cost"]

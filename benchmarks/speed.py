@@ -18,9 +18,9 @@ from pathlib import Path
 import numpy as np
 from cases import CASES, GENERATORS, PREDICTORS
 
-from survsynth.datasets import recipes, simulators
 from survsynth.generators.registry import generator_spec
-from survsynth.models.registry import predictor_spec
+from survsynth.papers.datasets import recipes, simulators
+from survsynth.predictors.registry import predictor_spec
 
 SHAPES = {
     "tenth": (17_200, 6, 1),

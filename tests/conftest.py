@@ -4,8 +4,8 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from survsynth.cli import main
-from survsynth.datasets.simulators import registry
+from survsynth.cli.main import main
+from survsynth.papers.datasets.simulators import registry
 
 
 class Result(NamedTuple):

@@ -8,8 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from survsynth import Cohort, metrics, predictor
-from survsynth.metrics.curves import censoring_survival
-from survsynth.metrics.partial_likelihood import PartialLikelihood
+from survsynth.stats.curves import censoring_survival
+from survsynth.stats.partial_likelihood import PartialLikelihood
+from survsynth.stats.risk_sets import Endpoint
 
 FOLDER = Path(__file__).parent / "data" / "reference"
 CAUSES = pytest.mark.parametrize("cause", [1, 2])
@@ -60,9 +61,8 @@ def test_cox(r, cause, ties):
     model = predictor("cox", ties=ties).fit(Cohort(r.train, "time", "event"))
     assert_allclose(model.coefficients[cause][r.covariates], expected["coef"], atol=1e-4, rtol=0)
     x = (r.train[r.covariates] - r.train[r.covariates].mean()).to_numpy()
-    estimate = PartialLikelihood(
-        x, r.train.time.to_numpy(), r.train.event.to_numpy(), cause, efron=ties == "efron"
-    ).fit(1e-12)
+    endpoint = Endpoint(r.train.time.to_numpy(), r.train.event.to_numpy())
+    estimate = PartialLikelihood(x, endpoint, cause, efron=ties == "efron").fit(1e-12)
     assert_allclose(
         [*estimate.standard_errors, estimate.log_likelihood], [*expected["se"], expected["loglik"]], atol=1e-4, rtol=0
     )

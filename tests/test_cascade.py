@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from survsynth import Cohort, Synthesizer, metrics, predictor
-from survsynth.datasets.simulators import observed, trial
 from survsynth.generators.registry import generator_spec
-from survsynth.studies.hazard_comparison import hazard_agreement
-from survsynth.studies.inference import coverage_rows
+from survsynth.metrics.hazard_comparison import hazard_agreement
+from survsynth.papers.datasets.simulators import observed, trial
+from survsynth.papers.studies.inference import coverage_rows
 
 ROWS = 3_000
 

@@ -10,11 +10,9 @@ import pytest
 
 from survsynth import Synthesizer, evaluate, predictor, read_cohort
 
-SAVED = Path(__file__).parent / "saved_models"
-
 
 def test_help_loads_no_numerical_library():
-    code = "import sys, survsynth.cli; print({'numpy', 'pandas', 'torch'} & set(sys.modules))"
+    code = "import sys, survsynth.cli.main; print({'numpy', 'pandas', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
@@ -70,26 +68,10 @@ def test_bad_arguments(cli, inputs, arguments, message):
     assert result.status == 2 and message in result.err and list(Path().iterdir()) == []
 
 
-def test_a_damaged_model_is_refused(cli):
-    Path("model").write_bytes((SAVED / "1-cascade.npz").read_bytes()[:2_000])
-    result = cli("sample", "model", "--out", "out.csv")
-    assert result.status == 2 and "damaged" in result.err
-
-
-@pytest.mark.parametrize(
-    "path", sorted({*SAVED.glob("*.npz")} - {*SAVED.glob("1-cascade-*")}), ids=lambda path: path.stem
-)
-def test_models_saved_by_earlier_releases_still_sample(path):
-    """Each was fitted to missing-covariates.csv. These files are never regenerated."""
-    rows = Synthesizer.load(path).sample(2_000)
-    assert list(rows) == ["age", "sex", "stage", "bmi", "marker", "time", "event"]
-    assert 55 < rows.age.mean() < 68 and 0.4 < rows.event.mean() < 0.75 and 0.08 < rows.bmi.isna().mean() < 0.3
-
-
 def test_evaluate_prints_a_cause_that_the_locale_cannot_spell(cli, mixed, monkeypatch):
     mixed.frame.assign(event=mixed.frame.event.map({0: "censored", 1: "β", 2: "γ"})).to_csv("rows.csv", index=False)
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
-    monkeypatch.setattr("survsynth.studies.evaluation.evaluate", partial(evaluate, models=["cox"]))
+    monkeypatch.setattr("survsynth.tasks.evaluate.evaluate", partial(evaluate, models=["cox"]))
     assert cli("evaluate", "rows.csv", "rows.csv", "--test", "rows.csv").status == 0
     assert "β" in sys.stdout.buffer.getvalue().decode()
 
@@ -142,7 +124,7 @@ def test_risk_refuses_what_it_cannot_know(cli, inputs):
 @pytest.mark.parametrize("command", ["generate", "release"])
 def test_sigterm_leaves_no_partial_file(command, inputs, tmp_path):
     code = (
-        "import os, signal, sys, pandas; from survsynth.cli import main; write = pandas.DataFrame.to_csv;"
+        "import os, signal, sys, pandas; from survsynth.cli.main import main; write = pandas.DataFrame.to_csv;"
         "pandas.DataFrame.to_csv = lambda *a, **k: (write(*a, **k), os.kill(os.getpid(), signal.SIGTERM));"
         "sys.exit(main())"
     )

@@ -6,10 +6,10 @@ import torch
 from numpy.testing import assert_allclose
 
 from survsynth import metrics, predictor
-from survsynth.datasets.simulators import observed
-from survsynth.models.dmgp.layer import JITTER, CoregionalLayer
-from survsynth.models.dmgp.predictor import DeepProcess
-from survsynth.models.networks import seeded
+from survsynth.neural.networks import seeded
+from survsynth.papers.datasets.simulators import observed
+from survsynth.predictors.dmgp.layer import JITTER, CoregionalLayer
+from survsynth.predictors.dmgp.predictor import DeepProcess
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ import pyreadstat
 import pytest
 
 from survsynth import Cohort, InputError, Synthesizer, read_cohort
-from survsynth.cohort.public import as_declared
-from survsynth.datasets.simulators import trial
+from survsynth.papers.datasets.simulators import trial
+from survsynth.privacy.public import as_declared
 
 DAYS = ("--time", "days", "--event", "status")
 BASE = trial(200, np.random.default_rng(0)).frame

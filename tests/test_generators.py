@@ -7,8 +7,8 @@ import torch
 
 from survsynth import Cohort, InputError, predictor
 from survsynth.core import storage
-from survsynth.datasets.simulators import observed
 from survsynth.generators.registry import CONTROLS, GENERATORS, generator_spec
+from survsynth.papers.datasets.simulators import observed
 
 SMALL_GAN = {"generator": [64, 64], "critic": [64, 64], "noise": 16}
 PAPER = {"condition": "all", "time": "point"}
@@ -38,7 +38,7 @@ def test_rows_fit_the_cohort_and_follow_the_seed(name, mixed, tmp_path):
     assert len(rows) == 700 and len(generator.sample(1)) == 1
     pd.testing.assert_series_equal(rows.dtypes, mixed.frame.dtypes)
     assert rows.isna().any().tolist() == mixed.frame.isna().any().tolist()
-    for column in mixed.dictionary.columns:
+    for column in mixed.schema.columns:
         values = rows[column.name].dropna()
         if column.levels:
             assert values.isin(column.levels).all()

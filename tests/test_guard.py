@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from survsynth import Cohort, InputError, Synthesizer
-from survsynth.cohort.guard import guarded
-from survsynth.datasets.simulators import trial
-from survsynth.generators.guarded import Guarded
 from survsynth.generators.registry import GENERATORS, generator_spec
+from survsynth.papers.datasets.simulators import trial
+from survsynth.privacy.guard import guarded
+from survsynth.privacy.guarded import Guarded
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,10 @@ import copy
 import pytest
 import torch
 
-from survsynth.generators.critic import Critic
-from survsynth.generators.nflows import CouplingFlow
-from survsynth.models.adam import Adam
-from survsynth.models.networks import MLP, Dropout, seeded
+from survsynth.generators.baselines.nflows import CouplingFlow
+from survsynth.neural.adam import Adam
+from survsynth.neural.critic import Critic
+from survsynth.neural.networks import MLP, Dropout, seeded
 
 
 @pytest.fixture(autouse=True)

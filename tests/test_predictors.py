@@ -10,9 +10,9 @@ from scipy.stats import invgauss
 from survsynth import Cohort, metrics, predictor
 from survsynth.core import storage
 from survsynth.core.errors import FitError
-from survsynth.datasets.simulators import CompetingModel, observed
-from survsynth.models.deephit import deephit_loss
-from survsynth.models.registry import PREDICTORS, predictor_spec
+from survsynth.papers.datasets.simulators import CompetingModel, observed
+from survsynth.predictors.deephit import deephit_loss
+from survsynth.predictors.registry import PREDICTORS, predictor_spec
 
 EVERY = pytest.mark.parametrize("name", PREDICTORS)
 

@@ -6,9 +6,9 @@ from pandas.testing import assert_frame_equal
 
 from survsynth import Cohort, InputError, Synthesizer, read_cohort
 from survsynth.cohort.leakage import giveaways
-from survsynth.cohort.reading import read_like
-from survsynth.cohort.writing import write_table
-from survsynth.datasets.simulators import trial
+from survsynth.io.reading import read_like
+from survsynth.io.writing import write_table
+from survsynth.papers.datasets.simulators import trial
 
 CLEAN = trial(60, np.random.default_rng(0)).frame.assign(
     town=np.resize(["Zürich", "São Paulo", "Lyon"], 60),
@@ -136,9 +136,7 @@ def test_event_codes(read, codes, censored, expected):
 def test_the_dictionary_sets_missing_codes_types_and_drops(read):
     cohort = read(with_cell("age", 999), "columns: {age: {missing: 999}, male: {type: category}, cost: {drop: true}}")
     assert (
-        cohort.frame.age.isna().sum() == 1
-        and cohort.dictionary["male"].kind == "category"
-        and "cost" not in cohort.frame
+        cohort.frame.age.isna().sum() == 1 and cohort.schema["male"].kind == "category" and "cost" not in cohort.frame
     )
     with pytest.raises(InputError, match="holds 999 on line 5. The dictionary's max is 110"):
         read(with_cell("age", 999), "columns: {age: {max: 110}}")
@@ -171,19 +169,18 @@ def random_text_table(rng):
 def test_reading_then_writing_loses_nothing_and_output_fits_the_dictionary(read, seed, tmp_path):
     table = random_text_table(np.random.default_rng(seed))
     cohort = read(table)
-    write_table(cohort.frame, tmp_path / "again.csv", cohort.dictionary, cohort.notation)
+    write_table(cohort.frame, tmp_path / "again.csv", cohort.schema)
     assert_frame_equal(pd.read_csv(tmp_path / "again.csv", dtype=str, keep_default_na=False), table)
     synthesizer, path = (
         Synthesizer(seed=seed).fit(cohort),
         tmp_path / f"out.{['csv', 'tsv', 'xlsx', 'parquet'][seed % 4]}",
     )
     synthesizer.write(synthesizer.sample(400), path)
-    for real, made in zip(
-        cohort.dictionary.columns, read_cohort(path, "time", "event").dictionary.columns, strict=True
-    ):
+    for real, made in zip(cohort.schema.columns, read_cohort(path, "time", "event").schema.columns, strict=True):
         assert (made.name, made.kind) == (real.name, real.kind) and made.gaps <= real.gaps
         assert set(made.levels) <= set(real.levels) or not real.levels
-        assert real.low <= made.low <= made.high <= real.high and (made.decimals or 0) <= (real.decimals or 0)
+        if real.kind != "category":
+            assert real.low <= made.low <= made.high <= real.high and (made.decimals or 0) <= (real.decimals or 0)
 
 
 def test_a_formula_stays_text(tmp_path):

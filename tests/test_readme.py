@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from survsynth.cli import main
+from survsynth.cli.main import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [

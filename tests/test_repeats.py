@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from survsynth import Cohort, InputError, evaluate
-from survsynth.datasets.recipes import survival_table, survset_table
-from survsynth.pipeline.preparing import prepare
+from survsynth.papers.datasets.recipes import survival_table, survset_table
+from survsynth.papers.pipeline.preparing import prepare
 
 SEEDS = pytest.mark.parametrize("seed", range(3))
 

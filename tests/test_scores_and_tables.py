@@ -4,10 +4,11 @@ import pytest
 from pytest import approx
 
 from survsynth import evaluate
-from survsynth.datasets import recipes
-from survsynth.metrics import fidelity, privacy
-from survsynth.reporting.claims import claims, corrected_interval, summary
-from survsynth.reporting.score_tables import by_dataset
+from survsynth.metrics import fidelity
+from survsynth.papers.datasets import recipes
+from survsynth.papers.reporting.claims import claims, corrected_interval, summary
+from survsynth.papers.reporting.score_tables import by_dataset
+from survsynth.privacy import nearness as privacy
 
 NORMAL = np.random.default_rng(0).normal(size=(3, 1_500, 4))
 

@@ -5,15 +5,15 @@ from numpy.testing import assert_allclose
 
 from survsynth import metrics
 from survsynth.core.errors import FitError
-from survsynth.generators.encoder import TabularEncoder
 from survsynth.generators.registry import generator_spec
 from survsynth.generators.survivalgan.conditional import equalising_weights
-from survsynth.models.training import Training, train
+from survsynth.neural.encoder import TabularEncoder
+from survsynth.neural.training import Training, train
 
 
 def test_the_encoder_loses_nothing(mixed):
     rng = np.random.default_rng(0)
-    encoder = TabularEncoder(mixed.dictionary.columns, mixed.values, 10, rng)
+    encoder = TabularEncoder(mixed.schema.columns, mixed.values, 10, rng)
     decoded = encoder.decode(*encoder.encode(mixed.values, rng))
     for name, values in mixed.values.items():
         assert_allclose(decoded[name], values, atol=1e-6)

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,11 +13,11 @@ from project_copy import ROOT, Project
 
 from survsynth import InputError
 from survsynth.core.settings import merged
-from survsynth.pipeline.config import Config
-from survsynth.pipeline.outputs import Outputs
-from survsynth.pipeline.plan import Plan
-from survsynth.pipeline.publishing import commit, run_times
-from survsynth.pipeline.sources import PACKAGE, sources
+from survsynth.papers.pipeline.config import Config
+from survsynth.papers.pipeline.outputs import Outputs
+from survsynth.papers.pipeline.plan import Plan
+from survsynth.papers.pipeline.publishing import commit, run_times
+from survsynth.papers.pipeline.sources import PACKAGE, sources
 
 DEFAULT = yaml.safe_load((ROOT / "config" / "config.yaml").read_text())
 ON_ONE_RUN = pytest.mark.xdist_group("workflow")
@@ -50,11 +51,14 @@ def test_every_method_table_and_figure_is_made(project):
 @ON_ONE_RUN
 def test_a_second_run_does_nothing(project):
     assert "Nothing to be done" in project.run()
+    assert ".py" not in "".join(
+        line for line in project.run("--forceall", "--dry-run").splitlines() if "input:" in line
+    )
 
 
 @ON_ONE_RUN
 def test_editing_a_figure_redraws_and_nothing_more(project):
-    with project.edited("src/survsynth/reporting/prediction_figures.py", "Net survival", "Survival"):
+    with project.edited("src/survsynth/papers/reporting/prediction_figures.py", "Net survival", "Survival"):
         assert project.planned() == {f"figures/dmgp-{name}.png" for name in ("simulations", "validation", "patient")}
 
 
@@ -62,7 +66,7 @@ def test_editing_a_figure_redraws_and_nothing_more(project):
 @pytest.mark.parametrize(
     "edit",
     [
-        ("src/survsynth/generators/ctgan.py", "np.log1p(counts)", "np.sqrt(counts)"),
+        ("src/survsynth/generators/baselines/ctgan.py", "np.log1p(counts)", "np.sqrt(counts)"),
         ("config/config.yaml", "ctgan: {label: CTGAN}", "ctgan: {label: CTGAN, options: {pack: 5}}"),
     ],
     ids=["code", "setting"],
@@ -171,13 +175,12 @@ def test_the_schema_is_that_of_the_config():
 def test_a_rule_s_code_covers_what_its_job_imports():
     spec = Plan(DEFAULT).generators["cascade"]
     code = (
-        "import sys, survsynth.pipeline.fitting, survsynth.pipeline.job, survsynth.generators.guarded,"
+        "import sys, survsynth.papers.pipeline.fitting, survsynth.papers.pipeline.job, survsynth.privacy.guarded,"
         "survsynth.generators.cascade.assembly;"
         "print(*(m.__file__ for name, m in sys.modules.items() if name.startswith('survsynth.')), sep='\\n')"
     )
-    imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).splitlines())
-    # The package `metrics` re-exports the prediction scores, which no fit calls.
-    imported = {path for path in imported if not path.endswith("__init__.py")} - {
-        str(PACKAGE / "metrics" / "prediction.py")
-    }
-    assert imported == set(sources(ROOT / "workflow" / "scripts" / "fit.py", spec.modules))
+    imported = set(map(Path, subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()))
+    # The package `metrics` re-exports scores that no fit calls.
+    unused = {PACKAGE / "metrics" / "prediction.py", PACKAGE / "metrics" / "curves.py"}
+    listed = sources(ROOT / "workflow" / "scripts" / "fit.py", spec.modules)
+    assert {path for path in imported if path.stem != "__init__"} - unused == set(listed)

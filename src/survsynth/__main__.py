@@ -1,3 +1,3 @@
-from survsynth.cli import main
+from survsynth.cli.main import main
 
 raise SystemExit(main())

@@ -7,10 +7,10 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 
 from survsynth.core.errors import InputError
-from survsynth.pipeline.interpreter import find_on_path_if_awkward
-from survsynth.pipeline.outputs import Outputs
-from survsynth.pipeline.plan import Plan
-from survsynth.pipeline.sources import sources
+from survsynth.papers.pipeline.interpreter import find_on_path_if_awkward
+from survsynth.papers.pipeline.outputs import Outputs
+from survsynth.papers.pipeline.plan import Plan
+from survsynth.papers.pipeline.sources import digest
 
 find_on_path_if_awkward()
 try:
@@ -47,8 +47,8 @@ onstart:
 
 
 def code(script, modules=lambda wildcards: ()):
-    """The library files that a script runs, with those of the estimators that its settings name."""
-    return lambda wildcards: sources(ROOT / "workflow" / "scripts" / script, modules(wildcards))
+    """A digest of the library files that a script runs, with those of the estimators that its settings name."""
+    return lambda wildcards: digest(ROOT / "workflow" / "scripts" / script, modules(wildcards))
 
 
 def cohort_megabytes(input):
@@ -69,4 +69,4 @@ def gpus_for(specs):
 
 
 def maker_module(output):
-    return f"survsynth.reporting.{output.maker.partition(':')[0]}"
+    return f"survsynth.papers.reporting.{output.maker.partition(':')[0]}"

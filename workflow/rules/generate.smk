@@ -1,7 +1,6 @@
 rule prepare:
     input:
         files=lambda w: PLAN.cohort_files(w.dataset),
-        code=code("prepare.py"),
     output:
         COHORT,
     log:
@@ -13,6 +12,7 @@ rule prepare:
         mem_mb=lambda w, input: int(1500 + 30 * input.size_mb),
         runtime=15,
     params:
+        code=code("prepare.py"),
         settings=lambda w: PLAN.cohort_settings(w.dataset),
     script:
         "../scripts/prepare.py"
@@ -22,7 +22,6 @@ rule fit:
     input:
         cohort=COHORT,
         parts=lambda w: PLAN.part_files(w.dataset, PLAN.trained[w.name], w.runs),
-        code=code("fit.py", lambda w: PLAN.trained[w.name].modules),
     output:
         "<results>/models/{dataset}/{name}/{runs}.npz",
     log:
@@ -35,6 +34,7 @@ rule fit:
         runtime=minutes,
         gpu=lambda w: gpus_for([PLAN.trained[w.name]]),
     params:
+        code=code("fit.py", lambda w: PLAN.trained[w.name].modules),
         spec=lambda w: list(PLAN.trained[w.name]),
     script:
         "../scripts/fit.py"
@@ -44,7 +44,6 @@ rule sample:
     input:
         cohort=COHORT,
         models=lambda w: PLAN.generator_files(w.dataset, w.method, w.runs),
-        code=code("sample.py", lambda w: PLAN.generators[w.method].modules),
     output:
         "<results>/samples/{dataset}/{method}/{runs}.npz",
     log:
@@ -58,6 +57,7 @@ rule sample:
         mem_mb=memory,
         runtime=minutes,
     params:
+        code=code("sample.py", lambda w: PLAN.generators[w.method].modules),
         spec=lambda w: list(PLAN.generators[w.method]),
     script:
         "../scripts/sample.py"

@@ -1,6 +1,4 @@
 rule simulate:
-    input:
-        code=code("simulate.py", lambda w: PLAN.model_modules([w.model])),
     output:
         "<results>/simulations/{name}/{model}/{runs}.csv",
     log:
@@ -12,6 +10,7 @@ rule simulate:
         mem_mb=1500,
         runtime=30,
     params:
+        code=code("simulate.py", lambda w: PLAN.model_modules([w.model])),
         models=lambda w: PLAN.model_specs([w.model]),
     script:
         "../scripts/simulate.py"
@@ -20,7 +19,6 @@ rule simulate:
 rule cross_validate:
     input:
         cohort=COHORT,
-        code=code("cross_validate.py", lambda w: PLAN.model_modules([w.model])),
     output:
         "<results>/validation/{dataset}/{model}.csv",
     log:
@@ -33,6 +31,7 @@ rule cross_validate:
         runtime=minutes,
         gpu=lambda w: gpus_for([PLAN.models[w.model]]),
     params:
+        code=code("cross_validate.py", lambda w: PLAN.model_modules([w.model])),
         spec=lambda w: list(PLAN.models[w.model]),
         folds=CONFIG.prediction.folds,
         seed=CONFIG.seeds[0],
@@ -41,8 +40,6 @@ rule cross_validate:
 
 
 rule follow_patient:
-    input:
-        code=code("follow_patient.py", lambda w: PLAN.model_modules(["dmgp"])),
     output:
         "<results>/patient/curves.csv",
     log:
@@ -54,6 +51,7 @@ rule follow_patient:
         mem_mb=1500,
         runtime=15,
     params:
+        code=code("follow_patient.py", lambda w: PLAN.model_modules(["dmgp"])),
         spec=lambda w: list(PLAN.models["dmgp"]),
     script:
         "../scripts/follow_patient.py"

@@ -1,7 +1,6 @@
 rule tabulate:
     input:
         rows=lambda w: TABLES[w.name].inputs,
-        code=code("tabulate_rows.py", lambda w: [maker_module(TABLES[w.name])]),
     output:
         csv=report(
             "<results>/tables/{name}.csv",
@@ -20,6 +19,7 @@ rule tabulate:
         mem_mb=1500,
         runtime=15,
     params:
+        code=code("tabulate_rows.py", lambda w: [maker_module(TABLES[w.name])]),
         maker=lambda w: TABLES[w.name].maker,
         caption=lambda w: TABLES[w.name].caption,
         options=lambda w: TABLES[w.name].options,
@@ -30,7 +30,6 @@ rule tabulate:
 rule plot:
     input:
         rows=lambda w: OUTPUTS.figures[w.name].inputs,
-        code=code("plot.py", lambda w: [maker_module(OUTPUTS.figures[w.name])]),
     output:
         png=report(
             "<results>/figures/{name}.png",
@@ -48,6 +47,7 @@ rule plot:
         mem_mb=1500,
         runtime=15,
     params:
+        code=code("plot.py", lambda w: [maker_module(OUTPUTS.figures[w.name])]),
         maker=lambda w: OUTPUTS.figures[w.name].maker,
         caption=lambda w: OUTPUTS.figures[w.name].caption,
         options=lambda w: OUTPUTS.figures[w.name].options,
@@ -56,8 +56,6 @@ rule plot:
 
 
 rule record_settings:
-    input:
-        code=code("record_settings.py"),
     output:
         "<results>/settings.json",
     log:
@@ -69,6 +67,7 @@ rule record_settings:
         mem_mb=1500,
         runtime=15,
     params:
+        code=code("record_settings.py"),
         config=CONFIG.model_dump(mode="json"),
         estimators={key: list(spec) for key, spec in (PLAN.trained | PLAN.models).items()},
     script:
@@ -89,7 +88,6 @@ rule publish:
     input:
         files=OUTPUTS.files("tables", OUTPUTS.tables, ["csv", "md"])
         + OUTPUTS.files("figures", OUTPUTS.figures, ["png"]),
-        code=code("publish.py"),
     output:
         touch("<logs>/published"),
     log:
@@ -101,6 +99,7 @@ rule publish:
         mem_mb=1500,
         runtime=15,
     params:
+        code=code("publish.py"),
         config=CONFIG.model_dump(mode="json"),
     script:
         "../scripts/publish.py"

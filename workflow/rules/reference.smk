@@ -23,7 +23,6 @@ rule sample_synthcity:
         cohort=COHORT,
         ready=rules.synthcity_environment.output[0],
         script=ROOT / "workflow" / "scripts" / "synthcity_sample.py",
-        code=code("sample_synthcity.py"),
     output:
         "<results>/samples/{dataset}/{method}/{runs}.npz",
     log:
@@ -37,6 +36,7 @@ rule sample_synthcity:
         mem_mb=6000,
         runtime=240,
     params:
+        code=code("sample_synthcity.py"),
         options=lambda w: PLAN.methods.definition(w.method).options,
         plugin=lambda w: PLAN.methods.definition(w.method).generator.removeprefix("synthcity-"),
     script:

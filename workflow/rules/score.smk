@@ -2,7 +2,6 @@ rule score:
     input:
         cohort=COHORT,
         sample=lambda w: [] if w.method == "real" else f"{RESULTS}/samples/{w.dataset}/{w.method}/{w.runs}.npz",
-        code=code("score.py", lambda w: PLAN.model_modules(PLAN.downstream(w.dataset))),
     output:
         "<results>/scores/{dataset}/{method}/{runs}.csv",
     log:
@@ -15,6 +14,7 @@ rule score:
         runtime=minutes,
         gpu=lambda w: gpus_for(PLAN.models[name] for name in PLAN.downstream(w.dataset)),
     params:
+        code=code("score.py", lambda w: PLAN.model_modules(PLAN.downstream(w.dataset))),
         models=lambda w: PLAN.model_specs(PLAN.downstream(w.dataset)),
         on_training=lambda w: PLAN.scored_on_training(w.method),
     script:
@@ -25,7 +25,6 @@ rule profile:
     input:
         cohort=COHORT,
         network=lambda w: PLAN.model_file(w.dataset, PLAN.censoring_network, w.runs),
-        code=code("profile_cohort.py", lambda w: PLAN.censoring_network.modules),
     output:
         "<results>/profiles/{dataset}/{runs}.csv",
     log:
@@ -36,6 +35,8 @@ rule profile:
     resources:
         mem_mb=memory,
         runtime=minutes,
+    params:
+        code=code("profile_cohort.py", lambda w: PLAN.censoring_network.modules),
     script:
         "../scripts/profile_cohort.py"
 
@@ -46,7 +47,6 @@ rule view:
         samples=lambda w: [
             f"{RESULTS}/samples/{w.dataset}/{name}/{FIRST_BATCH}.npz" for name in PLAN.viewed_methods(w.dataset)
         ],
-        code=code("view.py"),
     output:
         "<results>/views/{dataset}.csv",
     log:
@@ -58,6 +58,7 @@ rule view:
         mem_mb=memory,
         runtime=minutes,
     params:
+        code=code("view.py"),
         methods=lambda w: PLAN.viewed_methods(w.dataset),
         runs=FIRST_BATCH,
         map_rows=lambda w: CONFIG.map_rows * (w.dataset in CONFIG.datasets),
@@ -68,7 +69,6 @@ rule view:
 rule predict_times:
     input:
         cohort=COHORT,
-        code=code("predict_times.py", lambda w: PLAN.model_modules(CONFIG.time_models)),
     output:
         "<results>/predicted-times/{dataset}.csv",
     log:
@@ -80,6 +80,7 @@ rule predict_times:
         mem_mb=memory,
         runtime=minutes,
     params:
+        code=code("predict_times.py", lambda w: PLAN.model_modules(CONFIG.time_models)),
         models=PLAN.model_specs(CONFIG.time_models),
         runs=FIRST_BATCH,
     script:
@@ -87,8 +88,6 @@ rule predict_times:
 
 
 rule infer:
-    input:
-        code=code("infer.py", lambda w: PLAN.generators[w.method].modules),
     output:
         "<results>/inference/{method}/{runs}.csv",
     log:
@@ -100,6 +99,7 @@ rule infer:
         mem_mb=1500,
         runtime=60,
     params:
+        code=code("infer.py", lambda w: PLAN.generators[w.method].modules),
         spec=lambda w: list(PLAN.generators[w.method]),
     script:
         "../scripts/infer.py"

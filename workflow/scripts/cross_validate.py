@@ -1,7 +1,7 @@
-from survsynth.estimator import Spec
-from survsynth.pipeline import archive
-from survsynth.pipeline.job import logged, write_rows
-from survsynth.studies.competing import cross_validation_rows
+from survsynth.core.spec import Spec
+from survsynth.papers.pipeline import archive
+from survsynth.papers.pipeline.job import logged, write_rows
+from survsynth.papers.studies.competing import cross_validation_rows
 
 with logged(snakemake):
     cohort = archive.unpacked(archive.load(snakemake.input.cohort))

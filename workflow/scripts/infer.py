@@ -1,6 +1,6 @@
-from survsynth.estimator import Spec
-from survsynth.pipeline.job import logged, write_rows
-from survsynth.studies.inference import coverage_rows
+from survsynth.core.spec import Spec
+from survsynth.papers.pipeline.job import logged, write_rows
+from survsynth.papers.studies.inference import coverage_rows
 
 with logged(snakemake):
     repeats = range(*map(int, snakemake.wildcards.runs.split("-")))

@@ -1,7 +1,7 @@
-from survsynth.estimator import Spec
-from survsynth.pipeline import archive
-from survsynth.pipeline.job import logged, write_rows
-from survsynth.studies.views import predicted_time_points
+from survsynth.core.spec import Spec
+from survsynth.papers.pipeline import archive
+from survsynth.papers.pipeline.job import logged, write_rows
+from survsynth.papers.studies.views import predicted_time_points
 
 with logged(snakemake):
     models = {name: Spec(*spec) for name, spec in snakemake.params.models.items()}

@@ -1,6 +1,6 @@
-from survsynth.pipeline import archive
-from survsynth.pipeline.job import logged, write_rows
-from survsynth.studies.profile import cohort_rows, split_rows
+from survsynth.papers.pipeline import archive
+from survsynth.papers.pipeline.job import logged, write_rows
+from survsynth.papers.studies.profile import cohort_rows, split_rows
 
 with logged(snakemake):
     networks, whole = (

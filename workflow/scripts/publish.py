@@ -1,5 +1,5 @@
-from survsynth.pipeline.job import logged
-from survsynth.pipeline.publishing import publish
+from survsynth.papers.pipeline.job import logged
+from survsynth.papers.pipeline.publishing import publish
 
 with logged(snakemake):
     publish(list(snakemake.input.files), snakemake.params.config["results"], snakemake.params.config)

@@ -1,7 +1,7 @@
-from survsynth.estimator import Spec
-from survsynth.pipeline import archive
-from survsynth.pipeline.fitting import sample
-from survsynth.pipeline.job import logged
+from survsynth.core.spec import Spec
+from survsynth.papers.pipeline import archive
+from survsynth.papers.pipeline.fitting import sample
+from survsynth.papers.pipeline.job import logged
 
 with logged(snakemake):
     samples = sample(

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from survsynth.pipeline import archive
-from survsynth.pipeline.job import logged
-from survsynth.pipeline.synthcity import sample
+from survsynth.papers.pipeline import archive
+from survsynth.papers.pipeline.job import logged
+from survsynth.papers.pipeline.synthcity import sample
 
 with logged(snakemake):
     python = str(Path(snakemake.input.ready).with_name("bin") / "python")

@@ -1,6 +1,6 @@
-from survsynth.estimator import Spec
-from survsynth.pipeline.job import logged, write_rows
-from survsynth.pipeline.scoring import score
+from survsynth.core.spec import Spec
+from survsynth.papers.pipeline.job import logged, write_rows
+from survsynth.papers.pipeline.scoring import score
 
 with logged(snakemake):
     models = {name: Spec(*spec) for name, spec in snakemake.params.models.items()}

@@ -6,8 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from survsynth.cohort.declaration import Declaration, DeclaredColumn, folded
+from survsynth.cohort.columns import LARGEST_NUMBER
+from survsynth.cohort.declaration import Declaration, DeclaredColumn
 from survsynth.cohort.screening import are_written_dates, is_calendar
+from survsynth.cohort.spelling import folded
 from survsynth.core.errors import InputError, unknown
 from survsynth.core.limits import MAX_CELLS, MAX_COLUMNS, MAX_LEVELS, MAX_ROWS
 
@@ -106,7 +108,7 @@ def _dates_as_times(name: str, values: pd.Series) -> list[str]:
 def column_problems(name: str, values: pd.Series, entry: DeclaredColumn) -> list[str]:
     cells = partial(where, name, values)
     numeric = pd.api.types.is_numeric_dtype(values)
-    problems = cells(values.abs() > 1e30, "Use a finite number or a gap.") if values.dtype.kind == "f" else []
+    problems = cells(values.abs() > LARGEST_NUMBER, "Use a finite number or a gap.") if values.dtype.kind == "f" else []
     if entry.levels:
         stranger = values.notna() & ~values.astype(object).map(folded).isin([folded(level) for level in entry.levels])
         problems += cells(stranger, "Correct it, or add it to the dictionary's levels or missing codes.")

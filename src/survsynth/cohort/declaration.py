@@ -1,6 +1,5 @@
 """The dictionary file that `check` writes and users edit. Whatever it leaves out is inferred."""
 
-import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,7 +7,9 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import BeforeValidator
 
-from survsynth.cohort.dictionary import Column, Dictionary, Kind, Level
+from survsynth.cohort.columns import Kind
+from survsynth.cohort.schema import Schema
+from survsynth.cohort.spelling import Level, folded
 from survsynth.core.errors import InputError
 from survsynth.core.files import PathLike
 from survsynth.core.settings import Settings
@@ -63,17 +64,6 @@ class Declaration(Settings):
         return self.columns.get(name) or next(alike, DeclaredColumn())
 
 
-def tidy(value: object) -> str:
-    """Text without stray or invisible spaces, with each accent in one form."""
-    return " ".join(unicodedata.normalize("NFC", str(value)).replace("\u200b", "").replace("\ufeff", "").split())
-
-
-def folded(value: object) -> str:
-    """The form in which two spellings of one name or level are equal."""
-    text = tidy(value).casefold()
-    return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdigit() else text
-
-
 DictionarySource = Declaration | Mapping[str, Any] | PathLike | None
 
 
@@ -91,13 +81,13 @@ def read_declaration(source: DictionarySource) -> Declaration:
 
 
 def declaration_text(
-    dictionary: Dictionary, extras: Mapping[str, Any] = {}, heading: Mapping[str, Any] = {}, preamble: str = _PREAMBLE
+    schema: Schema, extras: Mapping[str, Any] = {}, heading: Mapping[str, Any] = {}, preamble: str = _PREAMBLE
 ) -> str:
     """YAML for a dictionary. `extras` adds keys to a column, or adds a column; `heading` adds top-level keys."""
-    columns = {column.name: _entry(column) for column in dictionary.columns}
+    columns = {column.name: column.entry() for column in schema.columns}
     for name, keys in extras.items():
         columns[name] = columns.get(name, {}) | keys
-    content = {"time": dictionary.time, "event": dictionary.event, "censored": dictionary[dictionary.event].levels[0]}
+    content = {"time": schema.time, "event": schema.event, "censored": schema[schema.event].levels[0]}
     return preamble + yaml.safe_dump(
         {**content, **heading, "columns": columns},
         sort_keys=False,
@@ -105,10 +95,3 @@ def declaration_text(
         default_flow_style=None,
         width=110,
     )
-
-
-def _entry(column: Column) -> dict[str, Any]:
-    if column.kind == "category":
-        return {"type": column.kind, "levels": list(column.levels)}
-    number = int if column.kind == "integer" else float
-    return {"type": column.kind, "min": number(column.low), "max": number(column.high)}

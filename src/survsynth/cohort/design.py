@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from survsynth.cohort.dictionary import Column
+from survsynth.cohort.columns import Category, Column
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
 from survsynth.core.errors import InputError
-from survsynth.core.storage import Stored
+from survsynth.core.stored import Stored
 
 
 class Design(Stored):
@@ -19,8 +19,10 @@ class Design(Stored):
     commonest level too and leaves indicators as 0 or 1, so that a rare level does not outweigh the rest.
     """
 
+    stored = ["columns", "terms", "labels", "centre", "scale"]
+
     def __init__(self, cohort: Cohort, columns: Sequence[Column] | None = None, every_level: bool = False) -> None:
-        self.columns = list(cohort.dictionary.covariates if columns is None else columns)
+        self.columns = list(cohort.schema.covariates if columns is None else columns)
         self.terms: list[tuple[str, str, float]] = []  # (column, "number", fill), (column, "level", code), or a gap
         self.labels: list[str] = []
         for column in self.columns:
@@ -48,7 +50,7 @@ class Design(Stored):
         if gap.all():
             return
         distinct, counts = np.unique(values[~gap], return_counts=True)
-        if len(distinct) > 1 and column.kind == "category":
+        if len(distinct) > 1 and isinstance(column, Category):
             for code in distinct if every_level else np.delete(distinct, counts.argmax()):
                 self.terms.append((column.name, "level", float(code)))
                 self.labels.append(f"{column.name} = {column.levels[int(code)]}")

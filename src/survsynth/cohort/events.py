@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from survsynth.cohort.declaration import folded
-from survsynth.cohort.dictionary import Level, describe
+from survsynth.cohort.columns import describe
+from survsynth.cohort.spelling import Level, folded
 from survsynth.core.errors import InputError
 
 MAX_CAUSES = 20

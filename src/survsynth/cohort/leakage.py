@@ -12,11 +12,11 @@ _LEAST_ROWS = 15
 def giveaways(cohort: Cohort) -> list[str]:
     """A warning for each covariate that alone all but settles the event or the time."""
     warnings = []
-    for column in cohort.dictionary.covariates:
+    for column in cohort.schema.covariates:
         values = cohort.values[column.name]
-        if _settles_event(values if column.discrete else _bands(values), cohort.event > 0):
+        if _settles_event(values if column.discrete else _bands(values), cohort.endpoint().event > 0):
             what = "who had an event"
-        elif not column.discrete and _follows(values, cohort.time):
+        elif not column.discrete and _follows(values, cohort.endpoint().time):
             what = "the time"
         else:
             continue

@@ -1,13 +1,33 @@
 """How a file wrote a column, beyond its values."""
 
+from typing import Any, Self
+
 import numpy as np
 import pandas as pd
 
-from survsynth.cohort.labels import Labels
-from survsynth.core.settings import Settings
+from survsynth.cohort.spelling import Level, folded
+from survsynth.core.errors import InputError
+from survsynth.core.settings import Record
 
 
-class Notation(Settings):
+class Labels(Record):
+    """Value labels, as (code, label) in the order of the codes. A user may give either spelling of a value."""
+
+    pairs: tuple[tuple[Level, str], ...] = ()
+    shown: bool = False  # Whether the column holds the labels, as a category does, or the codes.
+
+    def spelled(self, given: Any) -> Any:
+        """A code or a label, as the column holds it. Any other value comes back as it is."""
+        meant = [pair for pair in self.pairs if folded(given) in map(folded, pair)]
+        if len(meant) > 1:
+            raise InputError(f"{given} is one value's code and another's label. Give the other spelling of it.")
+        return meant[0][self.shown] if meant else given
+
+    def among(self, values: set[Any]) -> Self:
+        return self.changed(pairs=tuple(pair for pair in self.pairs if pair[self.shown] in values))
+
+
+class Notation(Record):
     prefix: str = ""
     suffix: str = ""
     width: int = 0  # For leading zeros.

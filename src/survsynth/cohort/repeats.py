@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from survsynth.cohort.dictionary import FEW_VALUES, SMALL_CELL
 from survsynth.cohort.screening import names_a_patient
 from survsynth.core.arrays import Array, at_most, random_stream
+from survsynth.core.limits import FEW_VALUES, SMALL_CELL
 
 _MOST_COLUMNS = 60  # Ids, ages and visit times come before a block of genes.
 _MOST_PROBES = 3_000
@@ -127,7 +127,9 @@ class _Table:
             if wins.sum() >= _LEAST_WINS + _WINS_FOR_EACH_LOSS * (lead < -margin).sum():
                 pairs = _Pairs(probes[wins], others[linked[best[wins]]])
                 limit = _TELLING if wins.mean() > _WIDESPREAD else _EXACT
-                if self._chance_of_sharing(self._fixed(pairs) & columns) < limit:
+                # A column may give the time in these rows alone, as the entry does for those who reach the close.
+                fixed = self._fixed(pairs) & columns & self._apart_from_time(pairs.first, without)
+                if self._chance_of_sharing(fixed) < limit:
                     return pairs
         return None
 

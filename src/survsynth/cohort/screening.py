@@ -6,8 +6,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from survsynth.cohort.dictionary import FEW_VALUES, SMALL_CELL
 from survsynth.core.arrays import Array
+from survsynth.core.limits import FEW_VALUES, SMALL_CELL
 
 _IDENTIFYING = re.compile(
     r"(^| )(id|ids|identifier|pid|uid|uuid|mrn|nhs|ssn|upn|seqno|rownames|unnamed|u?subjid|patid|ptid|patientid"

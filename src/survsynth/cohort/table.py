@@ -1,8 +1,8 @@
 """The cohort: a table whose outcome has been checked once, here."""
 
 import copy
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
 
 import pandas as pd
 
@@ -10,29 +10,57 @@ from survsynth.cohort.checks import (
     check_shape,
     column_problems,
     declaration_problems,
+    find_column,
     outcome_names,
     time_problems,
     where,
 )
-from survsynth.cohort.declaration import Declaration, DeclaredColumn, DictionarySource, folded, read_declaration
-from survsynth.cohort.dictionary import Column, Dictionary, Level, describe
+from survsynth.cohort.columns import Column, describe
+from survsynth.cohort.declaration import Declaration, DeclaredColumn, DictionarySource, read_declaration
 from survsynth.cohort.dtypes import plain
 from survsynth.cohort.events import censoring_codes
 from survsynth.cohort.notation import Notation
 from survsynth.cohort.repeats import repeat_problems
+from survsynth.cohort.schema import Schema, Values
 from survsynth.cohort.screening import holds_lists, reason_to_drop
+from survsynth.cohort.spelling import Level, folded
+from survsynth.cohort.timeline import Timeline
 from survsynth.core.arrays import Array, random_stream, stratified_folds
 from survsynth.core.errors import InputError
+from survsynth.stats.risk_sets import Endpoint
+
+
+class Source(NamedTuple):
+    name: str = "a table in memory"
+    sha256: str = "no file was read"
 
 
 class Cohort:
-    """One row a patient: covariates, a time, and an event that is censoring or one of K causes.
+    """Patients: what is known of each, and a timeline that ends in censoring or in one of K causes.
 
-    Identifiers, free text, dates and copies of the time are left out; `dropped` says which and why.
-    `frame` is in the user's terms. `time`, `event` (0 for censored, then 1..K) and `values` are arrays.
+    Identifiers, free text, dates and copies of the time are left out. A table whose patients repeat is refused.
+
+    Args:
+        frame: One row a patient.
+        time: The column with the length of follow-up.
+        event: The column that says how follow-up ended.
+        censored: The event value or values that mean censored, where the column does not settle it.
+        dictionary: A dictionary's file, or its content as a mapping. The other arguments overrule it.
+
+    Attributes:
+        frame: The columns that were kept, in the user's terms.
+        dropped: Why each of the others was left out.
+        notices: How the table was read.
+        schema: The columns' types and roles.
+
+    >>> table = pd.DataFrame({"age": [61, 70, 55], "days": [30, 45, 12], "status": ["dead", "alive", "dead"]})
+    >>> cohort = Cohort(table, time="days", event="status")
+    >>> len(cohort), cohort.event
+    (3, array([1, 0, 1]))
     """
 
-    sha256 = ""  # Of the file that was read, if any.
+    source = Source()
+    schema: Schema
 
     def __init__(
         self,
@@ -43,18 +71,108 @@ class Cohort:
         censored: Level | Sequence[Level] | None = None,
         dictionary: DictionarySource = None,
     ) -> None:
-        self.declaration = declared = read_declaration(dictionary).overruled(censored=censored)
+        self.declaration = declared = read_declaration(dictionary).overruled(time=time, event=event, censored=censored)
         check_shape(list(frame.columns), len(frame))
-        time, event = outcome_names(list(frame.columns), time or declared.time, event or declared.event)
         self.dropped: dict[str, str] = {}
         self.notices: list[str] = []
-        self.notation: dict[str, Notation] = {}
-        problems = declaration_problems(declared, frame)
         series = {name: _blank_missing(frame[name], declared.column(name)) for name in frame.columns}
+        schema = self._described(series, declaration_problems(declared, frame))
+        self._hold(table := pd.DataFrame(series), schema)
+        self.require_distinct(table)
+        self.notices += [
+            f"Column {name!r} is empty, and stays so." for name in self.frame if self.frame[name].isna().all()
+        ]
+        if (covariates := len(schema.covariates)) > len(self):
+            self.notices.append(
+                f"The {covariates} covariates exceed the {len(self)} rows, so their joint pattern is poorly known."
+            )
+
+    @classmethod
+    def from_values(cls, schema: Schema, values: Values) -> Self:
+        """A cohort from the `schema` and `values` of one that has been checked."""
+        cohort = cls.__new__(cls)
+        cohort.declaration, cohort.dropped, cohort.notices = Declaration(), {}, []
+        cohort.censoring_codes = [schema[schema.event].levels[0]]
+        cohort._hold(pd.DataFrame({c.name: c.as_series(values[c.name]) for c in schema.columns}), schema)  # noqa: SLF001
+        return cohort
+
+    def __len__(self) -> int:
+        return self.timeline.patients
+
+    def endpoint(self, name: str | None = None) -> Endpoint:
+        """The times, events and entry times that predictors and metrics take. `name` is the time's column."""
+        if name is not None:
+            find_column([self.schema.time], name)
+        return self.timeline.endpoint()
+
+    @property
+    def time(self) -> Array:
+        """The time of `endpoint()`."""
+        return self.endpoint().time
+
+    @property
+    def event(self) -> Array:
+        """The event of `endpoint()`: 0 for censored, then 1..K."""
+        return self.endpoint().event
+
+    @property
+    def covariates(self) -> pd.DataFrame:
+        return self.frame[[column.name for column in self.schema.covariates]]
+
+    @property
+    def causes(self) -> int:
+        return len(self.schema.causes)
+
+    def require_distinct(self, table: pd.DataFrame) -> None:
+        """Refuse patients who repeat. `table` is the cohort's rows, with any columns that were left out."""
+        if self.declaration.distinct_patients:
+            return
+        others, (time, event, _) = table.drop(columns=[self.schema.time, self.schema.event]), self.endpoint()
+        if problems := repeat_problems(others, time, event, self.dropped):
+            raise InputError(*problems)
+
+    def with_rows(self, frame: pd.DataFrame, schema: Schema | None = None) -> Self:
+        """A cohort of other rows with the same types and levels. Unless declared, its bounds are those rows' own."""
+        schema = schema or self.schema
+        if not schema.declared:
+            schema = schema.with_columns(column.measured(frame[column.name]) for column in schema.columns)
+        other = copy.copy(self)
+        other._hold(frame, schema)  # noqa: SLF001
+        return other
+
+    def note(self, notation: Mapping[str, Notation]) -> None:
+        """Record how the file wrote each column."""
+        self.schema = self.schema.with_columns(c.changed(notation=notation[c.name]) for c in self.schema.columns)
+
+    def subset(self, patients: Array) -> Self:
+        """The patients that a mask or a list of numbers picks."""
+        return self.with_rows(self.frame.iloc[self.timeline.rows_of(patients)])
+
+    def split(self, seed: int, fold: int = 0, folds: int = 3) -> tuple[Self, Self]:
+        """Training and held-out patients, stratified by event. Under a public dictionary no value bears on the split.
+
+        Args:
+            seed: Decides the folds.
+            fold: The fold that is held out, from 0.
+            folds: How many there are.
+        """
+        strata = self.timeline.last_events * (not self.declaration.public)
+        held = stratified_folds(strata, folds, random_stream(seed, folds)) == fold
+        return self.subset(~held), self.subset(held)
+
+    def _hold(self, frame: pd.DataFrame, schema: Schema) -> None:
+        self.frame = frame[schema.names].reset_index(drop=True)
+        self.schema = schema
+        self.values = {column.name: column.encode(self.frame[column.name]) for column in schema.columns}
+        self.timeline = Timeline.one_interval_each(self.values[schema.time], self.values[schema.event].astype(int))
+
+    def _described(self, series: dict[str, pd.Series], problems: list[str]) -> Schema:
+        """Check and type every column. All that is wrong is refused at once, after the `problems` found so far."""
+        declared, columns = self.declaration, []
+        time, event = outcome_names(list(series), declared.time, declared.event)
         wrong_times = time_problems(time, series[time])
         follow_up = None if wrong_times else series[time].astype(float)
         problems += wrong_times
-        columns = []
         for name, values in series.items():
             entry = declared.column(name)
             if name == event:
@@ -68,72 +186,13 @@ class Cohort:
                 self.notices.append(f"Column {name!r} was dropped: {reason}.")
             elif found := column_problems(name, values, entry):
                 problems += found
-            else:
-                columns.append(describe(name, values, "number" if name == time else entry.type))
+            elif name != time:
+                columns.append(describe(name, values, entry.type))
+            elif not wrong_times:
+                columns.append(describe(name, values, "number" if (values % 1).any() else "integer"))
         if problems:
             raise InputError(*problems)
-        columns = [c.changed(kind="integer") if c.name == time and c.decimals == 0 else c for c in columns]
-        self._hold(pd.DataFrame(series), Dictionary(time=time, event=event, columns=tuple(columns)))
-        self.require_distinct(pd.DataFrame(series))
-        self.notices += [
-            f"Column {name!r} is empty, and stays so." for name in self.frame if self.frame[name].isna().all()
-        ]
-        if len(columns) - 2 > len(self):
-            self.notices.append(
-                f"The {len(columns) - 2} covariates exceed the {len(self)} rows, so their joint pattern is "
-                "poorly known."
-            )
-
-    @classmethod
-    def from_values(cls, dictionary: Dictionary, values: dict[str, Array]) -> Self:
-        """A cohort from the `dictionary` and `values` of one that has been checked."""
-        cohort = cls.__new__(cls)
-        cohort.declaration, cohort.dropped, cohort.notices, cohort.notation = Declaration(), {}, [], {}
-        cohort.censoring_codes = [dictionary[dictionary.event].levels[0]]
-        cohort._hold(pd.DataFrame({c.name: c.as_series(values[c.name]) for c in dictionary.columns}), dictionary)
-        return cohort
-
-    def __len__(self) -> int:
-        return len(self.frame)
-
-    @property
-    def covariates(self) -> pd.DataFrame:
-        return self.frame.drop(columns=[self.dictionary.time, self.dictionary.event])
-
-    @property
-    def causes(self) -> int:
-        return len(self.dictionary.causes)
-
-    def require_distinct(self, table: pd.DataFrame) -> None:
-        """Refuse patients who repeat. `table` is the cohort's rows, with any columns that were left out."""
-        others = table.drop(columns=[self.dictionary.time, self.dictionary.event])
-        if not self.declaration.distinct_patients and (
-            problems := repeat_problems(others, self.time, self.event, self.dropped)
-        ):
-            raise InputError(*problems)
-
-    def with_rows(self, frame: pd.DataFrame, dictionary: Dictionary | None = None, measure: bool = True) -> Self:
-        """A cohort of other rows with the same types and levels. Its bounds come from those rows alone."""
-        dictionary = dictionary or self.dictionary
-        other = copy.copy(self)
-        columns = tuple(column.measured(frame[column.name]) if measure else column for column in dictionary.columns)
-        other._hold(frame, dictionary.changed(columns=columns))
-        return other
-
-    def subset(self, rows: Array) -> Self:
-        return self.with_rows(self.frame.iloc[rows])
-
-    def split(self, seed: int, fold: int = 0, folds: int = 3) -> tuple[Self, Self]:
-        """Training and held-out rows, stratified by event. Under a public dictionary no value bears on the split."""
-        held = stratified_folds(self.event * (not self.declaration.public), folds, random_stream(seed, folds)) == fold
-        return self.subset(~held), self.subset(held)
-
-    def _hold(self, frame: pd.DataFrame, dictionary: Dictionary) -> None:
-        self.frame = frame[dictionary.names].reset_index(drop=True)
-        self.dictionary = dictionary
-        self.values = {column.name: column.encode(self.frame[column.name]) for column in dictionary.columns}
-        self.time = self.values[dictionary.time]
-        self.event = self.values[dictionary.event].astype(int)
+        return Schema(time=time, event=event, columns=tuple(columns))
 
     def _read_event(self, name: str, values: pd.Series, stated: Sequence[Level]) -> tuple[pd.Series, Column]:
         if gaps := where(name, values, values.isna(), "Fill in the outcome or remove the row."):

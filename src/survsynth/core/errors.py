@@ -1,4 +1,4 @@
-"""The two ways in which work stops on purpose."""
+"""The ways in which work stops on purpose."""
 
 import re
 from collections.abc import Iterable
@@ -6,11 +6,29 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """The user's input is refused. Each problem names its cause and, where there is one, the fix."""
+    """The user's input is refused. Each problem names its cause and, where there is one, the fix.
+
+    Args:
+        problems: One sentence or two for each.
+
+    >>> InputError("A time is negative.", "An event is empty.").problems
+    ('A time is negative.', 'An event is empty.')
+    """
 
     def __init__(self, *problems: str) -> None:
         super().__init__("\n".join(problems))
         self.problems = problems
+
+
+class MissingExtraError(InputError):
+    """What was asked for needs a library that a plain install leaves out."""
+
+
+class NotFittedError(InputError, AttributeError):
+    """A model is used before `fit`."""
+
+    def __init__(self, model: object) -> None:
+        super().__init__(f"This {type(model).__name__} is not fitted yet. Call fit(cohort) first.")
 
 
 class FitError(RuntimeError):

@@ -2,9 +2,9 @@
 
 import errno
 import os
-import shutil
 import signal
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,17 +19,21 @@ def atomic(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.exists() and not (target.is_file() or target.is_dir()):
         raise OSError(errno.EINVAL, "Not a regular file", str(path))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".partial-{os.getpid()}-{target.name}")
+    with drafts(path) as scratch:
+        yield scratch / target.name
+        (scratch / target.name).replace(target)
+
+
+@contextmanager
+def drafts(path: PathLike) -> Iterator[Path]:
+    """A folder beside `path` that is removed however the block ends. A failure to write is reported of `path`."""
+    parent = Path(path).resolve().parent
+    parent.mkdir(parents=True, exist_ok=True)
     try:
-        yield partial
-        partial.replace(target)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=parent) as name:
+            yield Path(name)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
-    finally:
-        if partial.is_dir():
-            shutil.rmtree(partial)
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from survsynth.core.errors import InputError
-from survsynth.core.storage import Stored
+from survsynth.core.stored import Stored
 
 
-class Settings(BaseModel, Stored):
+class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     @classmethod
@@ -23,8 +23,12 @@ class Settings(BaseModel, Stored):
     def changed(self, **fields: Any) -> Self:
         return self.model_copy(update=fields)
 
+
+class Record(Settings, Stored):
+    """A record that is saved as its fields. One that is added later takes its default in an older file."""
+
     def export(self) -> dict[str, Any]:
-        return self.model_dump()
+        return dict(self)
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> Self:

@@ -1,70 +1,53 @@
 """The saved-model format: a zip of NumPy arrays and one JSON tree, with no pickle.
 
-Loading builds only this package's `Stored` classes. Their paths and attribute names are the format:
-renaming one needs a new `VERSION` and a migration, which the models in tests/saved_models enforce.
+Each part in the tree is a tag, a version and the state that its class declares. Loading builds only tagged classes.
 """
 
 import json
-import pkgutil
 import zipfile
 import zlib
-from typing import Any, Self
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from survsynth.core import format1, tags
 from survsynth.core.errors import InputError
 from survsynth.core.files import PathLike, atomic
+from survsynth.core.stored import Stored
 
 FORMAT = "survsynth model"
-VERSION = 1
+VERSION = 2
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, LookupError, TypeError, AttributeError, RuntimeError)
 
 
-class Stored:
-    """An object made of numbers, text, arrays, containers and other stored objects."""
-
-    def export(self) -> dict[str, Any]:
-        return vars(self)
-
-    @classmethod
-    def restore(cls, state: dict[str, Any]) -> Self:
-        instance = cls.__new__(cls)
-        vars(instance).update(state)
-        return instance
-
-
-def class_path(kind: type) -> str:
-    return f"{kind.__module__}:{kind.__qualname__}"
-
-
-def save(model: Stored, path: PathLike) -> None:
+def save(content: Any, path: PathLike) -> None:
     arrays: dict[str, Any] = {}
-    tree = {"format": FORMAT, "version": VERSION, "model": _flatten(model, arrays)}
+    tree = {"format": FORMAT, "version": VERSION, "model": _flatten(content, arrays)}
     with atomic(path) as partial, partial.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, tree=np.frombuffer(json.dumps(tree).encode(), "u1"), **arrays)
 
 
 def load(path: PathLike) -> Any:
     try:
-        with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:  # noqa: PTH123
+        with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             tree = json.loads(arrays["tree"].tobytes())
             if tree["version"] > VERSION:
                 raise InputError(
                     f"{path} is in model format {tree['version']}, and this survsynth reads up to {VERSION}. "
                     "Upgrade survsynth."
                 )
-            return _rebuild(tree["model"], arrays)
+            return _rebuild(format1.converted(tree["model"]) if tree["version"] == 1 else tree["model"], arrays)
     except InputError:
         raise
-    except (
-        zipfile.BadZipFile, zlib.error, EOFError, ValueError, LookupError, TypeError, AttributeError, ImportError,
-        RuntimeError,
-    ) as error:  # fmt: skip
+    except _DAMAGE as error:
         raise InputError(f"{path} is damaged or is not a survsynth model. Copy it again, or fit a new one.") from error
 
 
 def _flatten(value: Any, arrays: dict[str, Any]) -> Any:
     if isinstance(value, Stored):
-        return {"class": class_path(type(value)), "state": _flatten(value.export(), arrays)}
+        state = {name: _flatten(item, arrays) for name, item in value.export().items()}
+        return {"tag": tags.tag_of(type(value)), "version": value.version, "state": state}
     if isinstance(value, np.ndarray):
         name = f"array{len(arrays)}"
         arrays[name] = value
@@ -80,11 +63,8 @@ def _flatten(value: Any, arrays: dict[str, Any]) -> Any:
 
 def _rebuild(node: Any, arrays: Any) -> Any:
     match node:
-        case {"class": str(path), "state": state} if path.startswith("survsynth."):
-            kind = pkgutil.resolve_name(path)
-            if not issubclass(kind, Stored):
-                raise TypeError(path)
-            return kind.restore(_rebuild(state, arrays))
+        case {"tag": str(tag), "version": int(version), "state": dict(state)}:
+            return _part(tag, version, {name: _rebuild(item, arrays) for name, item in state.items()})
         case {"array": name}:
             return arrays[name]
         case {"pairs": pairs}:
@@ -96,3 +76,14 @@ def _rebuild(node: Any, arrays: Any) -> Any:
         case dict():
             raise TypeError(node)
     return node
+
+
+def _part(tag: str, version: int, state: dict[str, Any]) -> Stored:
+    kind = tags.class_of(tag)
+    if not issubclass(kind, Stored):
+        raise TypeError(tag)
+    if version > kind.version:
+        raise InputError(f"The model's part {tag!r} was saved by a later release. Upgrade survsynth.")
+    for earlier in range(version, kind.version):
+        state = kind.migrated(state, earlier)
+    return kind.restore(state)

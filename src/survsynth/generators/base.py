@@ -9,38 +9,43 @@ from threadpoolctl import threadpool_limits
 
 from survsynth.cohort.checks import check_size
 from survsynth.cohort.conditions import MIN_SUPPORT, Condition
+from survsynth.cohort.estimator import Estimator
+from survsynth.cohort.schema import Values
 from survsynth.cohort.table import Cohort
-from survsynth.core.arrays import Array, random_stream
+from survsynth.core.arrays import random_stream
 from survsynth.core.errors import InputError
 from survsynth.core.limits import MAX_ROWS
-from survsynth.estimator import Estimator
 
-Values = dict[str, Array]  # Encoded columns by name, as in `Cohort.values`.
 _SAMPLING = 1
 _MAX_TRIED = 20_000_000
 
 
 class Generator(Estimator):
+    """A subclass declares its `Settings` and its `stored` attributes, and writes `_learn` and `_draw`."""
+
     needs: str | None = None
+    stored = ["rows"]
 
     @classmethod
     def patient_data(cls, settings: Any) -> str | None:
         """What per-patient data a model with these settings needs in order to sample, if any."""
         return cls.needs
 
-    def sample(
-        self, rows: int, given: Mapping[str, Any] | Condition | None = None, seed: int | None = None
-    ) -> pd.DataFrame:
+    def sample(self, rows: int, given: Mapping[str, Any] | None = None, seed: int | None = None) -> pd.DataFrame:
         """Exactly `rows` rows; the same seed gives the same ones. `Condition` describes `given`."""
         if not 1 <= rows <= MAX_ROWS:
             raise InputError(f"The number of rows must be from 1 to {MAX_ROWS:,}, not {rows:,}.")
-        check_size(rows, len(self.dictionary.columns))
+        check_size(rows, len(self.schema.columns))
         rng = random_stream(self.seed if seed is None else seed, _SAMPLING)
         with threadpool_limits(1):
             if given:
-                condition = given if isinstance(given, Condition) else Condition(given, self.dictionary)
-                return self._sample_given(rows, condition, rng)
-            return self.dictionary.decode(self._draw(rows, rng))
+                return self._sample_given(rows, Condition(given, self.schema), rng)
+            return self.schema.decode(self._draw(rows, rng))
+
+    def draw(self, rows: int, rng: np.random.Generator) -> Values:
+        """Encoded rows, as the schema allows them."""
+        values = self._draw(rows, rng)
+        return {column.name: column.conform(values[column.name]) for column in self.schema.columns}
 
     def _fit(self, cohort: Cohort) -> None:
         self.rows = len(cohort)
@@ -51,7 +56,7 @@ class Generator(Estimator):
         kept, found, tried = [], 0, 0
         size = max(min(10 * self.rows, 100_000), self.rows)
         while found < rows:
-            batch = self.dictionary.decode(self._draw(size, rng))
+            batch = self.schema.decode(self._draw(size, rng))
             kept.append(batch[condition.holds(batch)])
             found, tried = found + len(kept[-1]), tried + size
             if len(kept) == 1:

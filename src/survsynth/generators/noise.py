@@ -1,8 +1,31 @@
-"""The two sources of PrivBayes's noise: seeded, for studies, and OpenDP's, for a guarantee."""
+"""Generators that read the rows only through noise, and so can come with a guarantee."""
+
+from typing import Protocol, Self
 
 import numpy as np
 
+from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
+from survsynth.generators.base import Generator
+
+
+class Noise(Protocol):
+    spent: float
+
+    def laplace(self, values: Array, sensitivity: float, epsilon: float) -> Array: ...
+
+    def select(self, scores: Array, sensitivity: float, epsilon: float) -> int: ...
+
+
+class NoisyGenerator(Generator):
+    """It takes bounds and levels from the schema, and all else through `noise`, or through `SeededNoise` if none."""
+
+    transient = ["noise"]
+    noise: Noise | None = None
+
+    def fit_through(self, noise: Noise, cohort: Cohort) -> Self:
+        self.noise = noise
+        return self.fit(cohort)
 
 
 class SeededNoise:
@@ -19,27 +42,3 @@ class SeededNoise:
         """The exponential mechanism."""
         self.spent += epsilon
         return int(np.argmax(scores + self.rng.gumbel(scale=2 * sensitivity / epsilon, size=len(scores))))
-
-
-class SecureNoise:
-    """Unseeded. `spent` is OpenDP's own account of the privacy loss."""
-
-    def __init__(self) -> None:
-        import opendp.prelude as dp
-
-        dp.enable_features("contrib")
-        self.dp, self.spent = dp, 0.0
-        self.domain = dp.vector_domain(dp.atom_domain(T=float, nan=False))
-
-    def laplace(self, values: Array, sensitivity: float, epsilon: float) -> Array:
-        mechanism = self.dp.m.make_laplace(self.domain, self.dp.l1_distance(T=float), sensitivity / epsilon)
-        self.spent += mechanism.map(float(sensitivity))
-        return np.reshape(mechanism(values.astype(float).ravel().tolist()), values.shape)
-
-    def select(self, scores: Array, sensitivity: float, epsilon: float) -> int:
-        dp = self.dp
-        mechanism = dp.m.make_noisy_max(
-            self.domain, dp.linf_distance(T=float), dp.max_divergence(), 2 * sensitivity / epsilon
-        )
-        self.spent += mechanism.map(float(sensitivity))
-        return int(mechanism(scores.tolist()))

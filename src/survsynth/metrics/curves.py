@@ -1,73 +1,67 @@
-"""Nonparametric curves, and the gaps between real and synthetic ones (Norcliffe et al. 2023, Section 4)."""
+"""The gaps between real and synthetic curves (Norcliffe et al. 2023, Section 4)."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from survsynth.core.arrays import Array
+from survsynth.stats.curves import Curve, aalen_johansen, kaplan_meier
 
-Outcome = tuple[ArrayLike, ArrayLike]  # Times and events.
-
-
-class Curve(NamedTuple):
-    """A right-continuous step function that is `start` before its first time and flat after its last."""
-
-    times: Array
-    values: Array
-    start: float
-
-    def at(self, times: ArrayLike) -> Array:
-        return np.r_[self.start, self.values][np.searchsorted(self.times, times, side="right")]
-
-    def before(self, times: ArrayLike) -> Array:
-        return np.r_[self.start, self.values][np.searchsorted(self.times, times, side="left")]
+FollowUp = Sequence[Any]  # Times, events and perhaps entry times, as in an `Endpoint`.
 
 
-def _risk_table(time: ArrayLike) -> tuple[Array, Array, Array]:
-    times, slot, counts = np.unique(np.asarray(time, dtype=float), return_inverse=True, return_counts=True)
-    return times, slot, counts[::-1].cumsum()[::-1]
+def optimism(real: FollowUp, synthetic: FollowUp) -> float:
+    """Equation 2: the mean of synthetic less real survival over the real follow-up.
 
+    Args:
+        real: The real rows' times and events, and their entry times if they have any.
+        synthetic: The same for the synthetic rows.
 
-def kaplan_meier(time: ArrayLike, event: ArrayLike) -> Curve:
-    """The chance of no event of any cause."""
-    times, slot, at_risk = _risk_table(time)
-    return Curve(times, np.cumprod(1 - np.bincount(slot, np.asarray(event) > 0) / at_risk), 1.0)
-
-
-def censoring_survival(time: ArrayLike, event: ArrayLike) -> Curve:
-    """The reverse Kaplan-Meier curve, with events leaving first at a tie, as in R's prodlim."""
-    times, slot, at_risk = _risk_table(time)
-    censored = np.asarray(event) == 0
-    exposed = np.maximum(at_risk - np.bincount(slot, ~censored), 1)
-    return Curve(times, np.cumprod(1 - np.bincount(slot, censored) / exposed), 1.0)
-
-
-def aalen_johansen(time: ArrayLike, event: ArrayLike, cause: int = 1) -> Curve:
-    """The cumulative incidence of one cause, with ties exact."""
-    times, slot, at_risk = _risk_table(time)
-    hazard = np.bincount(slot, np.asarray(event) == cause) / at_risk
-    return Curve(times, np.cumsum(kaplan_meier(time, event).before(times) * hazard), 0.0)
-
-
-def optimism(real: Outcome, synthetic: Outcome) -> float:
-    """Equation 2: the mean of synthetic less real survival over the real follow-up."""
+    >>> optimism(([1, 4], [1, 0]), ([3, 4], [1, 0]))
+    0.25
+    """
     return float(_survival_gaps(real, synthetic).sum())
 
 
-def km_divergence(real: Outcome, synthetic: Outcome) -> float:
-    """Equation 4: the mean absolute gap between the two Kaplan-Meier curves."""
+def km_divergence(real: FollowUp, synthetic: FollowUp) -> float:
+    """Equation 4: the mean absolute gap between the two Kaplan-Meier curves.
+
+    Args:
+        real: The real rows' times and events, and their entry times if they have any.
+        synthetic: The same for the synthetic rows.
+
+    >>> km_divergence(([3, 4], [1, 0]), ([1, 4], [1, 0]))
+    0.25
+    """
     return float(np.abs(_survival_gaps(real, synthetic)).sum())
 
 
-def short_sightedness(real: Outcome, synthetic: Outcome) -> float:
-    """Equation 3: the share of the real follow-up that the synthetic rows do not reach."""
+def short_sightedness(real: FollowUp, synthetic: FollowUp) -> float:
+    """Equation 3: the share of the real follow-up that the synthetic rows do not reach.
+
+    Args:
+        real: The real rows' times and events, and their entry times if they have any.
+        synthetic: The same for the synthetic rows.
+
+    >>> short_sightedness(([1, 4], [1, 0]), ([1, 3], [1, 0]))
+    0.25
+    """
     return max(1 - float(np.max(synthetic[0]) / np.max(real[0])), 0.0)
 
 
-def incidence_gap(real: Outcome, synthetic: Outcome, cause: int) -> tuple[float, float]:
-    """One cause's optimism (real less synthetic incidence) and divergence. Each curve is flat past its end."""
-    truth, copy = aalen_johansen(*real, cause), aalen_johansen(*synthetic, cause)
+def incidence_gap(real: FollowUp, synthetic: FollowUp, cause: int) -> tuple[float, float]:
+    """One cause's optimism (real less synthetic incidence) and divergence. Each curve is flat past its end.
+
+    Args:
+        real: The real rows' times and events, and their entry times if they have any.
+        synthetic: The same for the synthetic rows.
+        cause: The cause, from 1.
+
+    >>> incidence_gap(([1, 4], [2, 0]), ([3, 4], [2, 0]), cause=2)
+    (0.25, 0.25)
+    """
+    truth, copy = (aalen_johansen(rows[0], rows[1], cause, *rows[2:]) for rows in (real, synthetic))
     knots = _knots(truth, copy)
     areas = (truth.at(knots[:-1]) - copy.at(knots[:-1])) * np.diff(knots) / knots[-1]
     return float(areas.sum()), float(np.abs(areas).sum())
@@ -77,7 +71,7 @@ def _knots(truth: Curve, copy: Curve) -> Array:
     return np.unique(np.r_[0, truth.times, copy.times[copy.times < truth.times[-1]]])
 
 
-def _survival_gaps(real: Outcome, synthetic: Outcome) -> Array:
+def _survival_gaps(real: FollowUp, synthetic: FollowUp) -> Array:
     """Exact areas between the curves, on pieces where their gap keeps one sign, over the real follow-up.
 
     Past its last time the synthetic curve goes on at its own mean event rate.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from survsynth.core.arrays import Array
-from survsynth.metrics.partial_likelihood import Estimate
+from survsynth.stats.partial_likelihood import Estimate
 
 Z95 = 1.959964
 RIDGE = 5.0  # On standardised terms: keeps a rare level's coefficient finite, and barely moves the rest.

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from survsynth.core.arrays import Array
 from survsynth.core.errors import InputError
-from survsynth.metrics.curves import aalen_johansen, censoring_survival
+from survsynth.stats.curves import aalen_johansen, censoring_survival
 
 
 def evaluation_horizons(time: Array) -> Array:
@@ -19,6 +19,16 @@ def cause_specific_concordance(
     """The C-index of Wolbers et al. (2014), as `pec::cindex` computes it, in O(n log n). NaN if no pair compares.
 
     With one cause it is Uno's C-index.
+
+    Args:
+        time: When each row's follow-up ends.
+        event: 0 for censored, and 1..K for the causes.
+        risk: Each row's predicted incidence of the cause at the horizon.
+        cause: The cause that is predicted.
+        horizon: The time up to which events count.
+
+    >>> cause_specific_concordance([1, 2, 3], [1, 1, 0], [0.9, 0.1, 0.5])
+    0.6666666666666666
     """
     time, event, risk = _checked(time, event, risk)
     order = np.lexsort((event == 0, time))  # At a tie, events come before the censored.
@@ -43,7 +53,18 @@ def cause_specific_concordance(
 
 
 def brier_score(time: ArrayLike, event: ArrayLike, risk: ArrayLike, *, cause: int = 1, horizon: float) -> float:
-    """The censoring-weighted squared error of incidence at `horizon`. NaN if censoring hides every survivor."""
+    """The censoring-weighted squared error of incidence at `horizon`. NaN if censoring hides every survivor.
+
+    Args:
+        time: When each row's follow-up ends.
+        event: 0 for censored, and 1..K for the causes.
+        risk: Each row's predicted incidence of the cause at the horizon.
+        cause: The cause that is predicted.
+        horizon: The time up to which events count.
+
+    >>> brier_score([1, 3], [1, 0], [0.5, 0.5], horizon=2)
+    0.25
+    """
     time, event, risk = _checked(time, event, risk)
     censoring = censoring_survival(time, event)
     if (followed := censoring.at(horizon)) == 0:
@@ -55,7 +76,19 @@ def brier_score(time: ArrayLike, event: ArrayLike, risk: ArrayLike, *, cause: in
 def calibration(
     time: ArrayLike, event: ArrayLike, risk: ArrayLike, *, cause: int = 1, horizon: float, groups: int = 5
 ) -> tuple[Array, Array]:
-    """Mean predicted and Aalen-Johansen incidence at `horizon`, in equal groups of rising risk."""
+    """Mean predicted and Aalen-Johansen incidence at `horizon`, in equal groups of rising risk.
+
+    Args:
+        time: When each row's follow-up ends.
+        event: 0 for censored, and 1..K for the causes.
+        risk: Each row's predicted incidence of the cause at the horizon.
+        cause: The cause that is predicted.
+        horizon: The time up to which events count.
+        groups: How many groups the rows are cut into.
+
+    >>> calibration([1, 1, 3, 3], [1, 1, 0, 0], [0.9, 0.7, 0.1, 0.3], horizon=2, groups=2)
+    (array([0.2, 0.8]), array([0., 1.]))
+    """
     time, event, risk = _checked(time, event, risk)
     members = np.array_split(np.argsort(risk, kind="stable"), min(groups, len(risk)))
     observed = [aalen_johansen(time[rows], event[rows], cause).at(horizon) for rows in members]

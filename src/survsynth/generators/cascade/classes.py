@@ -8,14 +8,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from survsynth.core.arrays import Array, apportion
-from survsynth.core.storage import Stored
+from survsynth.core.stored import Stored
 from survsynth.generators.cascade.correction import Correction, held_fifth
-from survsynth.generators.cascade.ridge import RidgePath
+from survsynth.stats.ridge import RidgePath
 
 _MOST_BOOSTED = 15
 
 
 class ClassStep(Stored):
+    stored = ["counts", "slopes", "intercept", "limits", "correction"]
+
     def __init__(self, path: RidgePath, terms: int, classes: Array, rng: np.random.Generator) -> None:
         x, self.counts = path.x[:, :terms], np.bincount(classes)
         shares = self.counts / len(classes)

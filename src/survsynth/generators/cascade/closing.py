@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import linprog
 
 from survsynth.core.arrays import Array
-from survsynth.core.storage import Stored
-from survsynth.generators.cascade.ridge import RidgePath
+from survsynth.core.stored import Stored
+from survsynth.stats.ridge import RidgePath
 
 _LEAST_CENSORED = 50
 _LEAST_CORRELATION = 0.4
@@ -15,6 +15,8 @@ _LEAST_CORRELATION = 0.4
 
 class Closing(Stored):
     """A limit, linear in the covariates, that no real time passes, and the rate of censoring at each distance."""
+
+    stored = ["slopes", "intercept", "earliest", "cuts", "rates"]
 
     def __init__(self, slopes: Array, intercept: float, x: Array, time: Array, censored: Array) -> None:
         self.slopes, self.intercept = slopes, intercept

@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from survsynth.core.arrays import Array
-from survsynth.core.storage import Stored
-from survsynth.models.trees import Trees, table
+from survsynth.core.stored import Stored
+from survsynth.stats.trees import Trees, table
 
 _LEAST_ROWS = 100
 _MOST_TERMS = 40
@@ -14,6 +14,8 @@ _ROUNDS = 150
 
 
 class Correction(Stored):
+    stored = ["trees", "terms"]
+
     def __init__(self, trees: Trees, terms: Array) -> None:
         self.trees, self.terms = trees, terms
 

@@ -3,22 +3,39 @@
 import numpy as np
 from scipy.special import ndtri
 
-from survsynth.cohort.dictionary import SMALL_CELL, Column
+from survsynth.cohort.columns import Column, Number
+from survsynth.cohort.schema import Values
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
-from survsynth.core.storage import Stored
-from survsynth.generators.base import Values
+from survsynth.core.limits import SMALL_CELL
+from survsynth.core.stored import Stored
 from survsynth.generators.cascade.classes import ClassStep, shuffled_classes
 from survsynth.generators.cascade.formula import Formula
 from survsynth.generators.cascade.numbers import NumberStep
-from survsynth.generators.cascade.ridge import RidgePath
-from survsynth.generators.quantiles import Quantiles
+from survsynth.stats.quantiles import Quantiles
+from survsynth.stats.ridge import RidgePath
 
 _MOST_STATES = 60
 
 
 class ColumnModel(Stored):
     """A row is in one of the column's `states` (a level, a heap or a gap), or else takes one of its other values."""
+
+    stored = [
+        "column",
+        "discrete",
+        "states",
+        "others",
+        "rare",
+        "scale",
+        "margin",
+        "shares",
+        "flags",
+        "centre",
+        "state_step",
+        "number_step",
+    ]
+    number_step: NumberStep | None = None
 
     def __init__(self, column: Column, values: Array) -> None:
         self.column, self.discrete = column, column.discrete
@@ -27,7 +44,7 @@ class ColumnModel(Stored):
         self.states, self.others = distinct[own], bool((~own).any())
         self.rare = (distinct[~own], counts[~own]) if self.discrete else None
         present = values[~np.isnan(values)]
-        self.scale = Quantiles(present) if column.kind != "category" and len(np.unique(present)) > 2 else None
+        self.scale = Quantiles(present) if isinstance(column, Number) and len(np.unique(present)) > 2 else None
         self.margin = (
             Quantiles(values[self.state(values) == len(self.states)]) if self.others and not self.discrete else None
         )
@@ -61,7 +78,7 @@ class ColumnModel(Stored):
     def draw(self, x: Array, rng: np.random.Generator) -> Array:
         state = self.state_step.draw(x, rng) if self.state_step else np.zeros(len(x), dtype=int)
         values, free = np.r_[self.states, 0][state], state == len(self.states)
-        if self.margin and free.any():
+        if self.margin and self.number_step and free.any():
             values[free] = self.column.conform(self.margin(self.number_step.draw(x if free.all() else x[free], rng)))
         elif self.rare and free.any():
             values[free] = self.rare[0][shuffled_classes(self.rare[1], free.sum(), rng)]
@@ -72,20 +89,22 @@ class ColumnModel(Stored):
         return np.nan_to_num(_normal_scores(self.scale, values))
 
 
-class Covariates(Stored):
+class CovariateChain(Stored):
+    stored = ["columns", "starts", "formulas"]
+
     def __init__(self, cohort: Cohort, rng: np.random.Generator) -> None:
         self.columns = _ordered(
-            [ColumnModel(c, cohort.values[c.name]) for c in cohort.dictionary.covariates], cohort.values
+            [ColumnModel(c, cohort.values[c.name]) for c in cohort.schema.covariates], cohort.values
         )
         blocks = [model.terms(cohort.values[model.column.name]) for model in self.columns]
         self.starts = np.cumsum([0, *(block.shape[1] for block in blocks)])
         path = RidgePath(np.asfortranarray(np.column_stack([np.empty((len(cohort), 0)), *blocks])))
         self.formulas: dict[str, Formula] = {}
-        numbers: list[Column] = []
+        numbers: list[Number] = []
         for model, start in zip(self.columns, self.starts, strict=False):
             column = model.column
             model.learn(path, int(start), cohort.values[column.name], rng)
-            if column.kind != "category":
+            if isinstance(column, Number):
                 if model.scale and (formula := Formula.find(column, numbers, cohort.values, rng)):
                     self.formulas[column.name] = formula
                 numbers.append(column)

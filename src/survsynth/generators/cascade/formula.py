@@ -4,11 +4,11 @@ from typing import Self
 
 import numpy as np
 
-from survsynth.cohort.dictionary import Column
+from survsynth.cohort.columns import Number
+from survsynth.cohort.schema import Values
 from survsynth.core.arrays import Array, at_most
-from survsynth.core.storage import Stored
-from survsynth.generators.base import Values
-from survsynth.generators.quantiles import Quantiles
+from survsynth.core.stored import Stored
+from survsynth.stats.quantiles import Quantiles
 
 _MOST_CANDIDATES = 30
 _UNEXPLAINED = 0.004
@@ -17,13 +17,15 @@ _UNEXPLAINED = 0.004
 class Formula(Stored):
     """A weighted sum of earlier columns, or of their logarithms."""
 
-    def __init__(self, column: Column, sources: list[str], weights: Array, logarithmic: bool, values: Values) -> None:
+    stored = ["column", "sources", "weights", "logarithmic", "errors"]
+
+    def __init__(self, column: Number, sources: list[str], weights: Array, logarithmic: bool, values: Values) -> None:
         self.column, self.sources, self.weights, self.logarithmic = column, sources, weights, logarithmic
         errors = (values[column.name] - self._computed(values)).round(9)
         self.errors = Quantiles(errors[~np.isnan(errors)])
 
     @classmethod
-    def find(cls, column: Column, earlier: list[Column], values: Values, rng: np.random.Generator) -> Self | None:
+    def find(cls, column: Number, earlier: list[Number], values: Values, rng: np.random.Generator) -> Self | None:
         present = np.flatnonzero(~np.isnan(values[column.name]))
         rows = present[at_most(len(present), 2_000, rng)]
         for logarithmic in (False, True):

@@ -4,10 +4,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from survsynth.core.arrays import Array
-from survsynth.core.storage import Stored
+from survsynth.core.stored import Stored
 from survsynth.generators.cascade.correction import Correction, held_fifth
 from survsynth.metrics.hazard_ratios import RIDGE
-from survsynth.metrics.partial_likelihood import Estimate, PartialLikelihood, relative_risk
+from survsynth.stats.partial_likelihood import Estimate, PartialLikelihood, relative_risk
+from survsynth.stats.risk_sets import Endpoint
 
 _EPOCHS = 5
 _PAIRED_TERMS = 24
@@ -19,8 +20,10 @@ _EVENTS_FOR_TREES = 60
 class Hazard(Stored):
     """A Cox model with its clear interactions, and trees that bend it and let it change between epochs."""
 
+    stored = ["steered", "coefficients", "covariance_root", "pairs", "slopes", "cuts", "correction"]
+
     def __init__(self, x: Array, time: Array, struck: Array, rng: np.random.Generator) -> None:
-        likelihood = PartialLikelihood(x, time, struck.astype(int), 1)
+        likelihood = PartialLikelihood(x, Endpoint(time, struck.astype(int)), 1)
         # With enough events, the synthetic rows are steered to the Cox model that an analyst would fit.
         self.steered = 0 < x.shape[1] <= struck.sum()
         estimate = likelihood.fit(RIDGE) if self.steered else _most_evident(likelihood)
@@ -29,7 +32,9 @@ class Hazard(Stored):
         self.pairs, self.slopes = _interactions(x, time, struck, estimate), estimate.coefficients
         if len(self.pairs):
             start = np.r_[self.slopes, np.zeros(len(self.pairs))]
-            estimate = PartialLikelihood(_with_products(x, self.pairs), time, struck.astype(int), 1).fit(RIDGE, start)
+            estimate = PartialLikelihood(_with_products(x, self.pairs), Endpoint(time, struck.astype(int)), 1).fit(
+                RIDGE, start
+            )
             self.slopes = estimate.coefficients
         self.cuts = np.unique(np.quantile(time[struck], np.arange(1, _EPOCHS) / _EPOCHS))
         self.correction = self._grow(x, time, struck, estimate, rng) if struck.sum() >= _EVENTS_FOR_TREES else None

@@ -3,13 +3,15 @@
 import numpy as np
 
 from survsynth.core.arrays import Array
-from survsynth.core.storage import Stored
+from survsynth.core.stored import Stored
 from survsynth.generators.cascade.correction import Correction, held_fifth
-from survsynth.generators.cascade.ridge import RidgePath
-from survsynth.generators.quantiles import LocalQuantiles, even_shares
+from survsynth.stats.quantiles import LocalQuantiles, even_shares
+from survsynth.stats.ridge import RidgePath
 
 
 class NumberStep(Stored):
+    stored = ["slopes", "intercept", "correction", "spread", "explains"]
+
     def __init__(self, path: RidgePath, terms: int, scores: Array, rows: Array, rng: np.random.Generator) -> None:
         """`scores` are the normal scores of the rows in the mask `rows`."""
         x, fit = path.x[rows, :terms], path.fit(terms, scores[:, None], rows)

@@ -7,32 +7,34 @@ Aalen-Johansen curves depend only on the first step, so a poor hazard model cann
 import numpy as np
 
 from survsynth.cohort.design import Design
+from survsynth.cohort.schema import Values
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, apportion
-from survsynth.core.storage import Stored
-from survsynth.generators.base import Values
+from survsynth.core.stored import Stored
 from survsynth.generators.cascade.closing import Closing
 from survsynth.generators.cascade.hazards import Hazard
-from survsynth.generators.quantiles import Quantiles, even_shares
 from survsynth.metrics.hazard_ratios import RIDGE
-from survsynth.metrics.partial_likelihood import PartialLikelihood, relative_risk
+from survsynth.stats.partial_likelihood import PartialLikelihood, relative_risk
+from survsynth.stats.quantiles import Quantiles, even_shares
+from survsynth.stats.risk_sets import Endpoint
 
 _INTERVALS = 40
 _STEERING_ROUNDS = 6
 
 
-class Outcome(Stored):
+class OutcomeModel(Stored):
+    stored = ["design", "time_column", "counts", "times", "closing", "hazards"]
+
     def __init__(self, cohort: Cohort, rng: np.random.Generator) -> None:
-        self.design, self.time_column = Design(cohort), cohort.dictionary[cohort.dictionary.time]
-        x, self.counts = self.design(cohort.values), np.bincount(cohort.event)
+        self.design, self.time_column = Design(cohort), cohort.schema.time_column
+        time, event, _ = cohort.endpoint()
+        x, self.counts = self.design(cohort.values), np.bincount(event)
         # Censoring comes last, because at a tie events leave first.
         codes = [int(code) for code in np.roll(np.arange(len(self.counts)), -1) if self.counts[code]]
-        self.times = {code: Quantiles(cohort.time[cohort.event == code]) for code in codes}
-        self.closing = Closing.find(x, cohort.time, cohort.event == 0)
+        self.times = {code: Quantiles(time[event == code]) for code in codes}
+        self.closing = Closing.find(x, time, event == 0)
         # Where the study's end explains censoring, it takes the place of a hazard model.
-        self.hazards = {
-            code: Hazard(x, cohort.time, cohort.event == code, rng) for code in codes if code or not self.closing
-        }
+        self.hazards = {code: Hazard(x, time, event == code, rng) for code in codes if code or not self.closing}
 
     def draw(self, values: Values, rows: int, noise: float, rng: np.random.Generator) -> tuple[Array, Array]:
         """`noise` is the spread left in the Cox coefficients, as a share of a bootstrap's."""
@@ -59,7 +61,9 @@ class Outcome(Stored):
             time, event = self._deal(times, risks, clocks, limits)
             miss = 0.0
             for code, target in targets.items():
-                found = PartialLikelihood(x, time, event, code).fit(RIDGE / scale, target, tolerance=0.01 * len(target))
+                found = PartialLikelihood(x, Endpoint(time, event), code).fit(
+                    RIDGE / scale, target, tolerance=0.01 * len(target)
+                )
                 error = found.coefficients - target
                 pushes[code] -= np.clip(x @ error, -2, 2)
                 miss += np.mean((error / found.standard_errors) ** 2)

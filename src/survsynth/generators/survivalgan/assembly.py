@@ -5,19 +5,20 @@ from typing import Any, Literal
 
 import numpy as np
 
+from survsynth.cohort.schema import Values
 from survsynth.cohort.table import Cohort
-from survsynth.estimator import Spec
-from survsynth.generators.base import Generator, Values
+from survsynth.core.spec import Spec
+from survsynth.generators.base import Generator
 from survsynth.generators.survivalgan.conditional import Conditioning
 from survsynth.generators.survivalgan.timing import TimeRegressor, Timing
-from survsynth.models.registry import predictor_spec
+from survsynth.predictors.registry import predictor_spec
 
 _COVARIATE_MODELS = {
     "gan": "survsynth.generators.survivalgan.networks:ConditionalGAN",
     "vae": "survsynth.generators.survivalgan.networks:ConditionalVAE",
     "gmm": "survsynth.generators.survivalgan.mixture:ConditionalMixture",
 }
-_DATE = "survsynth.models.date:DATETimes"
+_DATE = "survsynth.predictors.date:DATETimes"
 
 
 class SurvivalGAN(Generator):
@@ -29,6 +30,8 @@ class SurvivalGAN(Generator):
         censoring_network: bool = False
 
     assembled = True
+
+    settings: Settings
 
     @classmethod
     def part_specs(cls, settings: Settings) -> dict[str, Spec]:
@@ -66,6 +69,6 @@ class SurvivalGAN(Generator):
     def _draw(self, rows: int, rng: np.random.Generator) -> Values:
         values = self.parts["covariates"].draw(rows, rng)
         if "event" in self.parts:
-            values[self.dictionary.event] = self.parts["event"].events(values)
-        values[self.dictionary.time] = self.parts["time"].times(values, values[self.dictionary.event].astype(int), rng)
+            values[self.schema.event] = self.parts["event"].events(values)
+        values[self.schema.time] = self.parts["time"].times(values, values[self.schema.event].astype(int), rng)
         return values

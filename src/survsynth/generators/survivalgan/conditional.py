@@ -6,13 +6,13 @@ import numpy as np
 from pydantic import PositiveInt
 
 from survsynth.cohort.checks import find_column
-from survsynth.cohort.dictionary import SMALL_CELL
+from survsynth.cohort.estimator import Estimator
+from survsynth.cohort.schema import Values
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, apportion, random_stream
+from survsynth.core.limits import SMALL_CELL
 from survsynth.core.settings import Settings
-from survsynth.estimator import Estimator
-from survsynth.generators.base import Values
-from survsynth.generators.encoder import TabularEncoder, one_hot
+from survsynth.neural.encoder import TabularEncoder, one_hot
 
 
 class Conditioning(Settings):
@@ -34,13 +34,16 @@ def equalising_weights(cells: Array) -> Array:
 class CovariateModel(Estimator):
     """Makes each row's covariates and event. A class that is in the condition is copied from it, not made."""
 
+    settings: CovariateSettings
+    stored = ["encoder", "given", "made", "made_scalars", "conditions", "frequencies"]
+
     def _fit(self, cohort: Cohort) -> None:
-        settings, dictionary, rng = self.settings, cohort.dictionary, random_stream(self.seed)
-        self.encoder = TabularEncoder(dictionary.columns, cohort.values, settings.max_modes, rng)
+        settings, schema, rng = self.settings, cohort.schema, random_stream(self.seed)
+        self.encoder = TabularEncoder(schema.columns, cohort.values, settings.max_modes, rng)
         classes, scalars = self.encoder.encode(cohort.values, rng)
-        time, event = self.encoder.place(dictionary.time), self.encoder.place(dictionary.event)
-        named = [self.encoder.place(find_column(dictionary.names, name)) for name in settings.condition_on]
-        everything = list(range(len(dictionary.columns)))
+        time, event = self.encoder.place(schema.time), self.encoder.place(schema.event)
+        named = [self.encoder.place(find_column(schema.names, name)) for name in settings.condition_on]
+        everything = list(range(len(schema.columns)))
         self.given = sorted({*named, *{"all": everything, "outcome": [time, event], "none": []}[settings.condition]})
         self.made = [place for place in everything if place not in (*self.given, time)]
         self.made_scalars = np.array(
@@ -52,7 +55,7 @@ class CovariateModel(Estimator):
         cells = {"event-and-time": [time, event], "event": [event], "none": []}[settings.sampling]
         if self.made or self.made_scalars.any():
             encoded = classes[:, self.made], scalars[:, self.made_scalars]
-            self._learn(encoded, self._one_hot(classes[:, self.given]), cohort.event, classes[:, cells], rng)
+            self._learn(encoded, self._one_hot(classes[:, self.given]), cohort.endpoint().event, classes[:, cells], rng)
 
     @property
     def made_sizes(self) -> tuple[int, ...]:
@@ -72,7 +75,7 @@ class CovariateModel(Estimator):
         """A condition that few rows hold would describe them in a saved model, so the most alike takes its count."""
         common = self.frequencies >= min(SMALL_CELL, self.frequencies.max())
         # The event matters most, so that its rate is kept.
-        weights = np.where(np.array(self.given) == self.encoder.place(self.dictionary.event), 100, 1)
+        weights = np.where(np.array(self.given) == self.encoder.place(self.schema.event), 100, 1)
         kept = self.conditions[common]
         heirs = [(np.abs(kept - condition) @ weights).argmin() for condition in self.conditions]
         self.conditions, self.frequencies = kept, np.bincount(heirs, self.frequencies).astype(int)

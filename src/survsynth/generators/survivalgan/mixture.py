@@ -9,8 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from survsynth.core.arrays import Array, at_most, draw_classes
-from survsynth.generators.encoder import one_hot
 from survsynth.generators.survivalgan.conditional import CovariateModel, CovariateSettings
+from survsynth.neural.encoder import one_hot
 
 _ROWS_PER_COMPONENT = 20  # Fewer, and a component's mean would be close to one patient.
 
@@ -20,6 +20,11 @@ class ConditionalMixture(CovariateModel):
 
     class Settings(CovariateSettings):
         components: PositiveInt = 100
+
+    settings: Settings
+    stored = ["weights", "means", "shares", "condition_shares", "sds"]
+    # These stay empty when the condition leaves nothing to make.
+    weights = means = shares = condition_shares = sds = np.empty(0)
 
     def _learn(
         self, encoded: tuple[Array, Array], conditions: Array, event: Array, cells: Array, rng: np.random.Generator

@@ -6,16 +6,24 @@ import numpy as np
 from torch import Tensor
 
 from survsynth.core.arrays import Array
-from survsynth.generators.adversarial import BURN_IN, AdversarialSettings, Game, RowGenerator, energy_criterion
-from survsynth.generators.neural import Encoded, generate
-from survsynth.generators.survivalgan.conditional import Conditioning, CovariateModel, equalising_weights
-from survsynth.generators.variational import RowDecoder, VariationalSettings, train_decoder
-from survsynth.models.networks import seeded, tensor
-from survsynth.models.training import train
+from survsynth.generators.survivalgan.conditional import CovariateModel, CovariateSettings, equalising_weights
+from survsynth.neural.adversarial import BURN_IN, AdversarialSettings, Game, RowGenerator, energy_criterion
+from survsynth.neural.layout import Encoded, GeneratorTraining, generate
+from survsynth.neural.networks import seeded, tensor
+from survsynth.neural.training import train
+from survsynth.neural.variational import RowDecoder, VariationalSettings, train_decoder
+
+
+class NeuralSettings(CovariateSettings, GeneratorTraining):
+    pass
 
 
 class _NeuralCovariates(CovariateModel):
     network_class: Any
+
+    settings: NeuralSettings
+    stored = ["network"]
+    network: Any = None  # It stays so when the condition leaves nothing to make.
 
     def _learn(self, encoded: Encoded, conditions: Array, event: Array, cells: Array, rng: np.random.Generator) -> None:
         settings, device = self.settings, self.settings.hardware
@@ -37,10 +45,12 @@ class _NeuralCovariates(CovariateModel):
 
 
 class ConditionalGAN(_NeuralCovariates):
-    class Settings(Conditioning, AdversarialSettings):
+    class Settings(AdversarialSettings, NeuralSettings):
         pass
 
     network_class = RowGenerator
+
+    settings: Settings
 
     def _train(
         self, data: Tensor, conditions: Tensor, split: tuple[Array, Array], event: Array, weights: Any, rng: Any
@@ -56,10 +66,12 @@ class ConditionalGAN(_NeuralCovariates):
 
 
 class ConditionalVAE(_NeuralCovariates):
-    class Settings(Conditioning, VariationalSettings):
+    class Settings(VariationalSettings, NeuralSettings):
         pass
 
     network_class = RowDecoder
+
+    settings: Settings
 
     def _train(
         self, data: Tensor, conditions: Tensor, split: tuple[Array, Array], event: Array, weights: Any, rng: Any

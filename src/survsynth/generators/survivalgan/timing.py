@@ -6,15 +6,16 @@ import numpy as np
 from pydantic import PositiveInt
 
 from survsynth.cohort.design import Design
+from survsynth.cohort.estimator import Estimator
+from survsynth.cohort.schema import Values
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, random_stream, stratified_folds
 from survsynth.core.settings import Settings
-from survsynth.estimator import Estimator, Spec
-from survsynth.generators.base import Values
-from survsynth.generators.quantiles import LocalQuantiles
-from survsynth.models.base import least_positive
-from survsynth.models.registry import predictor_spec
-from survsynth.models.trees import Trees, table
+from survsynth.core.spec import Spec
+from survsynth.predictors.base import least_positive
+from survsynth.predictors.registry import predictor_spec
+from survsynth.stats.quantiles import LocalQuantiles
+from survsynth.stats.trees import Trees, table
 
 
 class Timing(Settings):
@@ -34,30 +35,33 @@ class TimeRegressor(Estimator):
 
     Settings = Timing
 
+    settings: Timing
+    stored = ["design", "horizons", "trees", "spreads"]
+
     @classmethod
     def part_specs(cls, settings: Timing) -> dict[str, Spec]:
         return {"survival": predictor_spec(settings.survival, settings.survival_options)}
 
     def _fit(self, cohort: Cohort) -> None:
-        self.design = Design(cohort)
-        self.horizons = np.linspace(cohort.time.min(), cohort.time.max(), self.settings.horizons)
-        features = self._features(cohort.values, cohort.event)
-        target = np.log(np.maximum(cohort.time, least_positive(cohort.time)))
+        self.design, (time, event, _) = Design(cohort), cohort.endpoint()
+        self.spreads: dict[int, LocalQuantiles] = {}
+        self.horizons = np.linspace(time.min(), time.max(), self.settings.horizons)
+        features = self._features(cohort.values, event)
+        target = np.log(np.maximum(time, least_positive(time)))
         # Table 6's DART booster drops no trees at its default rate, so the plain booster gives the same model.
-        parameters = {"max_depth": self.settings.depth, "max_bin": 64, "seed": self.seed}
+        parameters: dict[str, float] = {"max_depth": self.settings.depth, "max_bin": 64, "seed": self.seed}
         if self.settings.time == "point":
             self.trees = [Trees.grow(parameters, self.settings.rounds, table(features, label=target))]
             return
         parameters |= {"learning_rate": 0.15, "min_child_weight": 10, "colsample_bytree": 0.5}
-        fold = stratified_folds(cohort.event, 3, random_stream(self.seed))
+        fold = stratified_folds(event, 3, random_stream(self.seed))
         self.trees, predicted = [], np.empty(len(cohort))
         for held in (fold == number for number in range(3)):
             training, judged = (table(features[rows], label=target[rows]) for rows in (~held, held))
             self.trees.append(Trees.grow(parameters, self.settings.rounds, training, judged))
             predicted[held] = self.trees[-1](features[held])
         self.spreads = {
-            int(code): LocalQuantiles(predicted[cohort.event == code], cohort.time[cohort.event == code])
-            for code in np.unique(cohort.event)
+            int(code): LocalQuantiles(predicted[event == code], time[event == code]) for code in np.unique(event)
         }
 
     def times(self, values: Values, event: Array, rng: np.random.Generator) -> Array:

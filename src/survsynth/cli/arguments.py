@@ -1,0 +1,64 @@
+"""What several commands do with their arguments."""
+
+import logging
+import sys
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from survsynth.cohort.table import Cohort
+from survsynth.core.errors import InputError
+from survsynth.core.settings import merged
+from survsynth.io.reading import read_cohort
+
+
+def cohort_of(arguments: Namespace) -> Cohort:
+    return read_cohort(
+        arguments.file,
+        arguments.time,
+        arguments.event,
+        censored=arguments.censored,
+        dictionary=arguments.dictionary,
+        decimal=arguments.decimal,
+        encoding=arguments.encoding,
+    )
+
+
+def tell(notices: Iterable[str]) -> None:
+    for notice in notices:
+        logging.getLogger("survsynth").warning(notice)
+
+
+def show(result: str) -> None:
+    sys.stdout.buffer.write(result.encode())  # The locale's encoding may lack the cohort's characters.
+
+
+def protect_inputs(arguments: Namespace) -> None:
+    out = Path(arguments.out)
+    for name in ("file", "dictionary", "predict", "model"):
+        if (path := getattr(arguments, name, None)) and out.exists() and Path(path).exists() and out.samefile(path):
+            raise InputError(f"--out would overwrite the input {path}. Choose another name.")
+
+
+def options_of(arguments: Namespace) -> dict[str, Any]:
+    """`--option a.b=1` is {"a": {"b": 1}}."""
+    options: dict[str, Any] = {}
+    for key, text in arguments.option:
+        if key in ("seed", "method", "name"):
+            raise InputError(f"{key} is not an --option; it has a flag of its own.")
+        try:
+            value = yaml.safe_load(text)
+        except yaml.YAMLError:
+            raise InputError(f"The value of the option {key} is not valid YAML: {text!r}.") from None
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        options = merged(options, value)
+    return options
+
+
+def given_of(arguments: Namespace) -> dict[str, list[str]]:
+    """Values given for one column are alternatives."""
+    return {name: [value for key, value in arguments.given if key == name] for name, _ in arguments.given}

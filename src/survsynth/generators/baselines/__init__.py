@@ -1,0 +1,1 @@
+"""SurvivalGAN's baselines, and the bootstrap as a control."""

@@ -1,0 +1,110 @@
+"""Every metric, as one record. `evaluate` computes each that has a function, and the tables that it names show it."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from survsynth.cohort.design import Design
+from survsynth.metrics import curves, fidelity
+from survsynth.metrics.comparison import Comparison
+from survsynth.metrics.hazard_comparison import hazard_agreement
+
+Score = Callable[[Comparison], float | Mapping[str, float]]  # A mapping has a value for each cause.
+
+
+class Metric(NamedTuple):
+    name: str
+    label: str
+    best: Literal["high", "low", "real"] | float | None = None  # A number is the ideal value.
+    score: Score | None = None  # None if a study computes it.
+    tables: tuple[str, ...] = ()
+    decimals: int = 3
+
+
+def one_of(compute: Callable[[Comparison], Mapping[str, float]], name: str) -> Score:
+    """One of several values that are computed together."""
+    return lambda comparison: comparison.once(compute)[name]
+
+
+def _incidence_gaps(which: int) -> Score:
+    return lambda c: {
+        str(cause): curves.incidence_gap(*c.endpoints, code)[which]
+        for code, cause in enumerate(c.real.schema.causes, start=1)
+    }
+
+
+def _jensen_shannon(c: Comparison) -> float:
+    c.once(Comparison.covariate_matrices)
+    distances = [
+        fidelity.jensen_shannon(c.real.values[column.name], c.synthetic.values[column.name], column.discrete)
+        for column in c.real.schema.covariates
+    ]
+    return float(np.mean(distances))
+
+
+def _wasserstein(c: Comparison) -> float:
+    return fidelity.sliced_wasserstein(*c.once(Comparison.covariate_matrices), c.seed)
+
+
+def _neighbours(c: Comparison) -> dict[str, float]:
+    return fidelity.neighbour_scores(*c.once(Comparison.covariate_matrices), c.seed)
+
+
+def _missing_rate_gap(c: Comparison) -> float:
+    return (c.synthetic.frame.isna().mean() - c.real.frame.isna().mean()).abs().max()
+
+
+def _detection(c: Comparison) -> float:
+    design = Design(c.real, c.real.schema.columns, every_level=True)
+    return fidelity.detection_auc(design(c.unseen.values), design(c.synthetic.values), c.seed)
+
+
+def _cox(c: Comparison) -> dict[str, float]:
+    return hazard_agreement(c.real, c.synthetic)
+
+
+def _from_cox(name: str, label: str, best: Literal["high", "low"], *more_tables: str) -> Metric:
+    return Metric(name, label, best, one_of(_cox, name), ("hazard-ratios", *more_tables), 2)
+
+
+# fmt: off
+QUALITY = [
+    Metric("jensen_shannon", "Jensen-Shannon distance", "low", _jensen_shannon, ("fidelity",)),
+    Metric("wasserstein", "Sliced Wasserstein distance", "low", _wasserstein, ("fidelity",)),
+    Metric("optimism", "Optimism", 0, lambda c: curves.optimism(*c.endpoints), ("fidelity",)),
+    Metric("km_divergence", "KM divergence", "low", lambda c: curves.km_divergence(*c.endpoints), ("fidelity",)),
+    Metric("short_sightedness", "Short-sightedness", "low", lambda c: curves.short_sightedness(*c.endpoints),
+           ("fidelity",)),
+    Metric("incidence_optimism", "Incidence optimism", 0, _incidence_gaps(0), ("competing-fidelity",)),
+    Metric("incidence_divergence", "Incidence divergence", "low", _incidence_gaps(1), ("competing-fidelity",)),
+    *(Metric(name, name.capitalize(), "high", one_of(_neighbours, name), ("neighbours",))
+      for name in ("precision", "recall", "density", "coverage")),
+    Metric("missing_rate_gap", "Largest gap in missingness", "low", _missing_rate_gap),
+    Metric("censored_rows", "Censored rows", "real", lambda c: (c.endpoints[1].event == 0).sum(),
+           ("censoring-counts",), 0),
+    Metric("event_rows", "Event rows", "real", lambda c: (c.endpoints[1].event > 0).sum(), ("censoring-counts",), 0),
+    _from_cox("coefficient_shift", "Coefficient shift, in standard errors", "low", "competing-fidelity"),
+    _from_cox("interval_overlap", "Overlap of 95% intervals", "high"),
+    _from_cox("same_sign", "Same sign", "high"),
+    _from_cox("same_significance", "Same significance", "high"),
+    Metric("negative_log_likelihood", "Negative log partial likelihood", "real",
+           one_of(_cox, "negative_log_likelihood"), ("likelihood",), 0),
+    Metric("detection_auc", "Detection AUC", 0.5, _detection, ("privacy", "competing-fidelity")),
+]
+OF_STUDIES = [
+    Metric("c_index", "C-index", "high"),
+    Metric("brier", "Brier score", "low"),
+    Metric("c_index_training", "C-index on the training rows", "high"),
+    Metric("brier_training", "Brier score on the training rows", "low"),
+    Metric("calibration_error", "Calibration error", "low"),
+    Metric("band_coverage", "Coverage of 90% bands"),
+    Metric("rows", "Rows", decimals=0),
+    Metric("covariates", "Covariates", decimals=0),
+    Metric("censoring_auroc", "AUROC"),
+    Metric("real_coverage", "Real rows"),
+    Metric("naive_coverage", "Synthetic, uncorrected"),
+    Metric("corrected_coverage", "Synthetic, corrected"),
+    *(Metric(f"horizon_{number}", f"Horizon {number}", decimals=1) for number in range(1, 6)),
+]
+# fmt: on

@@ -1,0 +1,1 @@
+"""What protects patients, and the attacks that test it."""

@@ -1,0 +1,49 @@
+"""XGBoost's boosters, in a form that can be saved."""
+
+from typing import Any, Self
+
+import numpy as np
+import xgboost
+
+from survsynth.core.arrays import Array
+from survsynth.core.stored import Stored
+
+
+class Trees(Stored):
+    def __init__(self, booster: xgboost.Booster) -> None:
+        self.booster = booster
+
+    @classmethod
+    def grow(
+        cls,
+        parameters: dict[str, Any],
+        rounds: int,
+        training: xgboost.DMatrix,
+        held_out: xgboost.DMatrix | None = None,
+        patience: int = 10,
+        tolerance: float = 0,
+    ) -> Self:
+        """Boost for `rounds`, or keep the best round on the held-out rows."""
+        parameters = {"tree_method": "hist", "nthread": 1, "verbosity": 0} | parameters
+        if held_out is None:
+            return cls(xgboost.train(parameters, training, rounds))
+        stop = xgboost.callback.EarlyStopping(rounds=patience, min_delta=tolerance)
+        booster = xgboost.train(
+            parameters, training, rounds, evals=[(held_out, "held")], callbacks=[stop], verbose_eval=False
+        )
+        return cls(booster[: booster.best_iteration + 1])
+
+    def __call__(self, x: Array, offset: Array | None = None) -> Array:
+        """The raw margin. Trees that were grown from an offset need one here."""
+        return self.booster.inplace_predict(x, predict_type="margin", base_margin=offset).astype(float)
+
+    def export(self) -> dict[str, Any]:
+        return {"ubj": np.frombuffer(self.booster.save_raw("ubj"), "u1")}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        return cls(xgboost.Booster({"nthread": 1}, model_file=bytearray(state["ubj"])))
+
+
+def table(x: Array, **fields: Any) -> xgboost.DMatrix:
+    return xgboost.DMatrix(x, nthread=1, **fields)

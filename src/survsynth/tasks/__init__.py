@@ -1,0 +1,1 @@
+"""What users ask for: synthesize, evaluate and release."""

@@ -1,0 +1,41 @@
+"""Train on one table, test on real rows."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from survsynth.cohort.table import Cohort
+from survsynth.core.arrays import Array
+from survsynth.core.spec import Spec
+from survsynth.metrics.prediction import brier_score, cause_specific_concordance
+from survsynth.tasks.rows import OK, Row, attempt, defined_mean
+
+SCORES = {"c_index": cause_specific_concordance, "brier": brier_score}
+BEST = "best"
+
+
+def downstream_rows(
+    train: Cohort, tests: Mapping[str, Cohort], horizons: Array, models: Mapping[str, Spec], seed: int
+) -> list[Row]:
+    """Each model's scores, and the paper's best of them. The keys of `tests` are suffixes to the metrics' names."""
+
+    def scores(spec: Spec) -> dict[str, float]:
+        model, found = spec.build(seed).fit(train), {}
+        for suffix, test in tests.items():
+            incidence, (time, event, _) = model.incidence(test.values, horizons), test.endpoint()
+            for name, score in SCORES.items():
+                # A horizon or cause that the test rows cannot judge is left out, for every model alike.
+                found[name + suffix] = defined_mean(
+                    score(time, event, incidence[:, cause, place], cause=cause + 1, horizon=horizon)
+                    for cause in range(test.causes)
+                    for place, horizon in enumerate(horizons)
+                )
+        return found
+
+    metrics = [name + suffix for suffix in tests for name in SCORES]
+    rows = [row for name, spec in models.items() for row in attempt(metrics, partial(scores, spec), model=name)]
+    for metric in metrics if models else ():
+        tried = [row for row in rows if row["metric"] == metric]
+        choose = min if metric.startswith("brier") else max
+        best = choose((row for row in tried if row["status"] == OK), key=lambda row: row["value"], default=tried[0])
+        rows.append(best | {"model": BEST})
+    return rows
