@@ -29,7 +29,7 @@ def predictor_steps(name, cohort, _):
 def metric_steps(_, cohort, __):
     from survsynth.cohort.design import Design
     from survsynth.metrics import fidelity
-    from survsynth.privacy.audit import audit
+    from survsynth.privacy.audit import Trial, audit
 
     outcome, risk = (cohort.time, cohort.event), np.random.default_rng(0).random(len(cohort))
     x, (train, held_out) = Design(cohort, every_level=True)(cohort.values), cohort.split(0)
@@ -40,7 +40,7 @@ def metric_steps(_, cohort, __):
         "Wasserstein": partial(fidelity.sliced_wasserstein, x, x[::-1], 0),
         "neighbours": partial(fidelity.neighbour_scores, x, x[::-1], 0),
         "detection": partial(fidelity.detection_auc, x[::2], x[1::2], 0),
-        "audit": partial(audit, train, held_out, 0, train),
+        "audit": partial(audit, [Trial(train, held_out, train, cohort.folds(0, 3) == 0)], 0),
     }
 
 

@@ -21,6 +21,10 @@ def release(arguments: Namespace) -> int:
     if made.blocked:
         tell([f"Blocked: nothing was released. See {report}."])
         return BLOCKED
-    verdict = "No privacy check failed." if made.protection.needs_audit else "The release rests on its guarantee."
-    tell([f"{verdict} Hand over {folder}. Read {report} first, and keep it: it describes the real rows."])
+    verdict = {
+        "passed": "Every privacy check passed.",
+        "guaranteed": "The release rests on its guarantee.",
+        "inconclusive": f"Inconclusive: no privacy check failed, but {len(made.undecided)} cannot rule out a leak.",
+    }[made.verdict]
+    tell([f"{verdict} Read {report} before you hand over {folder}, and keep it: it describes the real rows."])
     return 0

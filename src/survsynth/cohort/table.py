@@ -1,9 +1,11 @@
 """The cohort: a table whose outcome has been checked once, here."""
 
 import copy
+import hashlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 
 from survsynth.cohort.checks import (
@@ -156,9 +158,20 @@ class Cohort:
             fold: The fold that is held out, from 0.
             folds: How many there are.
         """
-        strata = self.timeline.last_events * (not self.declaration.public)
-        held = stratified_folds(strata, folds, random_stream(seed, folds)) == fold
+        held = self.folds(seed, folds) == fold
         return self.subset(~held), self.subset(held)
+
+    def folds(self, seed: int, folds: int) -> Array:
+        """Each patient's fold in `split`."""
+        strata = self.timeline.last_events * (not self.declaration.public)
+        return stratified_folds(strata, folds, random_stream(seed, folds))
+
+    def secret_stream(self, seed: int, purpose: int) -> np.random.Generator:
+        """Random numbers that depend on every value, so that knowing the seed does not let anyone undo them."""
+        content = hashlib.sha256()
+        for values in self.values.values():
+            content.update(np.nan_to_num(values + 0.0, nan=np.inf).astype("<f8").tobytes())
+        return random_stream(seed, purpose, int.from_bytes(content.digest()))
 
     def _hold(self, frame: pd.DataFrame, schema: Schema) -> None:
         self.frame = frame[schema.names].reset_index(drop=True)

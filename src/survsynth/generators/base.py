@@ -42,6 +42,10 @@ class Generator(Estimator):
                 return self._sample_given(rows, Condition(given, self.schema), rng)
             return self.schema.decode(self._draw(rows, rng))
 
+    def error_factor(self, rows: int) -> float | None:
+        """What standard errors from `rows` synthetic rows must be multiplied by, if simulation supports any factor."""
+        return None
+
     def draw(self, rows: int, rng: np.random.Generator) -> Values:
         """Encoded rows, as the schema allows them."""
         values = self._draw(rows, rng)

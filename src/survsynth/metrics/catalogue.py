@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from survsynth.cohort.design import Design
-from survsynth.metrics import curves, fidelity
+from survsynth.metrics import curves, fidelity, questions
 from survsynth.metrics.comparison import Comparison
 from survsynth.metrics.hazard_comparison import hazard_agreement
 
@@ -64,6 +64,10 @@ def _cox(c: Comparison) -> dict[str, float]:
     return hazard_agreement(c.real, c.synthetic)
 
 
+def _questions(c: Comparison) -> dict[str, float]:
+    return questions.summary(questions.answers(c.real, c.synthetic, c.seed))
+
+
 def _from_cox(name: str, label: str, best: Literal["high", "low"], *more_tables: str) -> Metric:
     return Metric(name, label, best, one_of(_cox, name), ("hazard-ratios", *more_tables), 2)
 
@@ -88,6 +92,10 @@ QUALITY = [
     _from_cox("interval_overlap", "Overlap of 95% intervals", "high"),
     _from_cox("same_sign", "Same sign", "high"),
     _from_cox("same_significance", "Same significance", "high"),
+    Metric("question_shift", "Shift of an analyst's answers, in standard errors", "low",
+           one_of(_questions, "question_shift"), ("hazard-ratios",), 2),
+    Metric("questions_failed", "Answers lost, invented or moved far", "low", one_of(_questions, "questions_failed"),
+           ("hazard-ratios",)),
     Metric("negative_log_likelihood", "Negative log partial likelihood", "real",
            one_of(_cox, "negative_log_likelihood"), ("likelihood",), 0),
     Metric("detection_auc", "Detection AUC", 0.5, _detection, ("privacy", "competing-fidelity")),

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from survsynth.core.arrays import Array
 from survsynth.stats.partial_likelihood import Estimate
 
 Z95 = 1.959964
@@ -21,8 +20,3 @@ def agreement(real: Estimate, synthetic: Estimate) -> dict[str, float]:
         "same_sign": float(np.mean(np.sign(centres[0]) == np.sign(centres[1]))),
         "same_significance": float(np.mean(verdicts[0] == verdicts[1])),
     }
-
-
-def corrected_standard_errors(naive: Array | float, synthetic_rows: int, real_rows: int) -> Array:
-    """Standard errors for inference on the population from one synthetic table (Raab et al. 2016)."""
-    return naive * np.sqrt(1 + synthetic_rows / real_rows)

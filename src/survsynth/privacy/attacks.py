@@ -1,47 +1,66 @@
-"""Attacks on a synthetic table, each judged against real rows that the generator never saw."""
+"""Attacks on a synthetic table, each judged against real patients whom the generator never saw."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
 from survsynth.cohort.design import Design
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, random_stream
+from survsynth.privacy import membership
 from survsynth.privacy.copies import UniqueRows, fingerprints
-from survsynth.privacy.nearness import (
-    Risk,
-    attribute_advantage,
-    membership_auc,
-    near_copy_excess,
-    nearest_rows,
-)
+from survsynth.privacy.nearness import Risk, attribute_advantage, nearest_rows
 
 _TARGETS = 5_000
+_ATTRIBUTE_TARGETS = 2_000
 _NEAR = 0.25  # Of the distance to the nearest other real patient.
 _ISOLATED = 0.05
 
 
+class Scores(NamedTuple):
+    """One attack's scores of the targets. Higher means more likely a member."""
+
+    members: Array
+    others: Array
+
+
 class Attacks:
-    """The cohorts must share one dictionary. A share's error is never less than one row's worth."""
+    """The cohorts must share one schema. A share's error is never less than one row's worth."""
 
     def __init__(self, train: Cohort, unseen: Cohort, seed: int, targets: int = _TARGETS) -> None:
         self.train, self.unseen, self.seed = train, unseen, seed
         self.design = Design(train, train.schema.columns, every_level=True)
         self.real, rng = self.design(train.values), random_stream(seed)
-        self.members = self.real[rng.permutation(len(train))[:targets]]
-        self.others = self.design(unseen.values)[rng.permutation(len(unseen))[:targets]]
+        self.member_rows, self.other_rows = (rng.permutation(len(table))[:targets] for table in (train, unseen))
+        self.members, self.others = self.real[self.member_rows], self.design(unseen.values)[self.other_rows]
 
-    def inference(self, synthetic: Cohort, with_shadows: bool = False) -> dict[str, Risk]:
-        rows = self.design(synthetic.values)
-        distances = [nearest_rows(rows, targets)[0][:, 0] for targets in (self.members, self.others)]
-        owners = np.array([name for name, _, _ in self.design.terms])
-        attacked = self.members[:2_000], self.others[:2_000]
-        shadows = self._shadows(distances, len(rows)) if with_shadows else {}
-        return shadows | {
-            "membership_auc": membership_auc(*distances),
-            "near_copy_excess": near_copy_excess(*distances),
-            "attribute_advantage": attribute_advantage(*attacked, rows, owners, random_stream(self.seed)),
+    def membership(self, synthetic: Cohort) -> dict[str, Scores]:
+        schema, rows = self.train.schema, self.design(synthetic.values)
+        targets = {
+            name: np.r_[self.train.values[name][self.member_rows], self.unseen.values[name][self.other_rows]]
+            for name in schema.names
         }
+        scored, made = (membership.normal_scores(schema, t, synthetic.values) for t in (targets, synthetic.values))
+        likelihood = membership.log_likelihoods(scored, made)
+        # Each half of the unseen patients stands for the population when the other half is scored.
+        half, population = np.arange(len(scored)) % 2, np.empty(len(scored))
+        is_other = np.arange(len(scored)) >= len(self.members)
+        for own in (half == 0, half == 1):
+            found = membership.log_likelihoods(scored[own], scored[is_other & ~own])
+            population[own] = found - np.median(found)
+        scores = {
+            "distance": -nearest_rows(rows, np.r_[self.members, self.others])[0][:, 0],
+            "spacing": membership.spacing_scores(schema, targets, synthetic.values, len(rows) / len(self.train)),
+            "likelihood": likelihood,
+            "ratio": likelihood - population,
+        }
+        return {name: Scores(values[~is_other], values[is_other]) for name, values in scores.items()}
+
+    def attribute_inference(self, synthetic: Cohort) -> Risk:
+        owners = np.array([name for name, _, _ in self.design.terms])
+        attacked = self.members[:_ATTRIBUTE_TARGETS], self.others[:_ATTRIBUTE_TARGETS]
+        return attribute_advantage(*attacked, self.design(synthetic.values), owners, random_stream(self.seed))
 
     def exact_copies(self, synthetic: Cohort) -> Risk:
         """The share of synthetic rows that equal a unique real row, less the share of unseen rows that would."""
@@ -50,10 +69,10 @@ class Attacks:
         variance = unique.chance * (2 / len(real) + 1 / len(fake))
         return Risk(float(unique.copied_by(fake).mean() - unique.chance), float(np.sqrt(variance + len(fake) ** -2)))
 
-    def _shadows(self, distances: list[Array], synthetic_rows: int) -> dict[str, Risk]:
+    def shadows(self, nearness: Scores, synthetic_rows: int) -> dict[str, Risk]:
         """A patient is shadowed by a synthetic row that is far nearer to them than any other patient is."""
         spacing, other_spacing = self._spacings
-        members, others = distances[0] < _NEAR * spacing[:, 0], distances[1] < _NEAR * other_spacing[:, 0]
+        members, others = -nearness.members < _NEAR * spacing[:, 0], -nearness.others < _NEAR * other_spacing[:, 0]
         # The unseen rows are too few to fix the chance rate alone. Real patients also shadow one another: the
         # nearest is then far nearer than the second. They do so in pairs, which doubles that rate's variance.
         by_real = (spacing[:, 0] < _NEAR * spacing[:, 1]) * synthetic_rows / len(self.train)

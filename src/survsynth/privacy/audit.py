@@ -1,44 +1,67 @@
 """The checks that a release must pass."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
+import numpy as np
+from scipy.stats import rankdata
 from threadpoolctl import threadpool_limits
 
 from survsynth.cohort.table import Cohort
-from survsynth.privacy.attacks import Attacks
+from survsynth.core.arrays import Array
+from survsynth.privacy.attacks import Attacks, Scores
 from survsynth.privacy.nearness import Risk
 
-Z = 2.576  # 99% intervals, since six checks are made at once.
+Z = 2.576  # 99% intervals, since many checks are made at once.
+FALSE_POSITIVES = 0.01
+_TARGETS = 20_000
 
 
 class Rule(NamedTuple):
     title: str
     meaning: str
     limit: float
+    by_estimate: bool = False  # Whether the estimate fails it, or only an interval that is wholly above the limit.
+    harmless: float | None = None  # No interval can show that a risk is nil, so a limit near 0 passes below this.
+
+
+def _rules_of(test: str, how: str) -> dict[str, Rule]:
+    title = f"{test.capitalize()} test"
+    return {
+        f"{test}_auc": Rule(f"{title}, AUC", f"How well members are told by {how}. 0.5 is not at all.", 0.65, True),
+        f"{test}_found": Rule(
+            f"{title}, members found", "Share of members that it finds while accusing 1% of others.", 0.05, True
+        ),
+    }
 
 
 RULES = {
     "exact_copies": Rule(
-        "Copied rows", "Share of synthetic rows equal to a row that one patient alone holds, above chance.", 0
+        "Copied rows",
+        "Share of synthetic rows equal to a row that one patient alone holds, above chance.",
+        0,
+        harmless=0.02,
     ),
     "shadowed": Rule(
         "Near copies",
         "Share of patients with a synthetic row four times nearer than any other patient, above chance.",
         0.002,
+        harmless=0.02,
     ),
     "shadowed_outliers": Rule(
-        "Near copies of outliers", "The same, among the 5% of patients who are least like anyone else.", 0
+        "Near copies of outliers", "The same, among the 5% of patients who are least like anyone else.", 0, harmless=0.1
     ),
     "near_copy_excess": Rule(
         "Very close rows",
         "Share of patients with a synthetic row as close as the closest 1% of held-out patients have, above that 1%.",
         0.02,
     ),
-    "membership_auc": Rule(
-        "Membership inference",
-        "How well closeness to a synthetic row reveals who was in the training rows. 0.5 is not at all.",
-        0.55,
+    "distance_auc": Rule(
+        "Distance test, AUC", "How well members are told by closeness to a synthetic row. 0.5 is not at all.", 0.55
     ),
+    **_rules_of("spacing", "synthetic values that bunch around their own"),
+    **_rules_of("likelihood", "being likely under a model of the synthetic rows"),
+    **_rules_of("ratio", "being likelier under that model than under one of other real patients"),
     "attribute_advantage": Rule(
         "Attribute inference",
         "How much more often a hidden value is guessed right for training than for held-out patients.",
@@ -57,15 +80,89 @@ class Check(NamedTuple):
 
     @property
     def failed(self) -> bool:
-        return self.interval[0] > self.rule.limit
+        return (self.risk.value if self.rule.by_estimate else self.interval[0]) > self.rule.limit
+
+    @property
+    def result(self) -> Literal["failed", "passed", "inconclusive"]:
+        clear = self.interval[1] <= (self.rule.harmless or self.rule.limit)
+        return "failed" if self.failed else "passed" if clear else "inconclusive"
 
 
-def audit(train: Cohort, held_out: Cohort, seed: int, *tables: Cohort) -> list[dict[str, Check]]:
-    """The checks of each table. One fails when its whole interval lies above its limit.
+class Trial(NamedTuple):
+    """One fit of the generator. The cohorts share a schema, and `held` marks the patients that it left out."""
 
-    The cohorts must share one dictionary.
+    train: Cohort
+    held_out: Cohort
+    synthetic: Cohort
+    held: Array
+
+
+class _Findings(NamedTuple):
+    risks: dict[str, Risk]
+    scores: dict[str, Scores]
+    patients: Scores  # Whose scores they are.
+
+
+def audit(trials: Sequence[Trial], seed: int) -> dict[str, Check]:
+    """The checks over all the trials. The first holds the rows to be written, and a clear leak in it alone also fails.
+
+    A patient who is in some trials and out of another is compared with themself, which gives a small cohort its power.
     """
     with threadpool_limits(1):
-        attacks = Attacks(train, held_out, seed, targets=20_000)
-        found = [{"exact_copies": attacks.exact_copies(t)} | attacks.inference(t, with_shadows=True) for t in tables]
-    return [{name: Check(rule, risks[name]) for name, rule in RULES.items()} for risks in found]
+        findings = [_attack(trial, seed) for trial in trials]
+    pooled, written = _risks(findings), _risks(findings[:1])
+    return {
+        name: own if (own := Check(rule, written[name])).interval[0] > rule.limit else Check(rule, pooled[name])
+        for name, rule in RULES.items()
+    }
+
+
+def _attack(trial: Trial, seed: int) -> _Findings:
+    attacks = Attacks(trial.train, trial.held_out, seed, _TARGETS)
+    scores = attacks.membership(trial.synthetic)
+    risks = attacks.shadows(scores["distance"], len(trial.synthetic)) | {
+        "exact_copies": attacks.exact_copies(trial.synthetic),
+        "attribute_advantage": attacks.attribute_inference(trial.synthetic),
+    }
+    patients = Scores(np.flatnonzero(~trial.held)[attacks.member_rows], np.flatnonzero(trial.held)[attacks.other_rows])
+    return _Findings(risks, scores, patients)
+
+
+def _risks(findings: list[_Findings]) -> dict[str, Risk]:
+    risks = {}
+    for name in findings[0].risks:
+        values, errors = np.transpose([found.risks[name] for found in findings])
+        risks[name] = Risk(float(values.mean()), float(np.linalg.norm(errors) / len(errors)))
+    patients = _joined([found.patients for found in findings])
+    for test in findings[0].scores:
+        ranks = _joined([_as_ranks(own.scores[test]) for own in findings])
+        area = _gain(ranks, patients)
+        threshold = np.quantile(ranks.others, 1 - FALSE_POSITIVES, method="higher")
+        if test == "distance":  # Where many rows tie at no distance, those that reach the threshold count.
+            risks["near_copy_excess"] = _gain(Scores(*(own >= threshold for own in ranks)), patients)
+        found = Scores(*(own > threshold for own in ranks))
+        # The threshold is itself uncertain, by about as many patients as lie above it.
+        error = np.sqrt(_gain(found, patients).error ** 2 + FALSE_POSITIVES / len(ranks.others))
+        risks[f"{test}_auc"] = Risk(0.5 + area.value, area.error)
+        risks[f"{test}_found"] = Risk(float(found.members.mean()), float(error))
+    return risks
+
+
+def _as_ranks(scores: Scores) -> Scores:
+    """From 0 to 1, so that trials can be pooled. The members' mean rank exceeds the others' by the AUC less a half."""
+    ranks = rankdata(np.r_[scores.members, scores.others])
+    return Scores(*np.split(ranks / len(ranks), [len(scores.members)]))
+
+
+def _joined(parts: list[Scores]) -> Scores:
+    return Scores(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _gain(values: Scores, patients: Scores) -> Risk:
+    """The members' mean less the others', with an error that takes each patient as one unit."""
+    size, centre = max(map(np.max, patients)) + 1, np.concatenate(values).mean()
+    inside, outside = (
+        np.bincount(who, own - centre, size) / len(own) for own, who in zip(values, patients, strict=True)
+    )
+    value = (inside - outside).sum()
+    return Risk(float(value), float(np.sqrt(np.square(inside - outside - value / size).sum() + size**-2.0)))

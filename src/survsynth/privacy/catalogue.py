@@ -3,12 +3,19 @@
 from survsynth.metrics.catalogue import Metric, one_of
 from survsynth.metrics.comparison import Comparison
 from survsynth.privacy.attacks import Attacks
+from survsynth.privacy.nearness import membership_auc, near_copy_excess
 
 
 def _attacks(c: Comparison) -> dict[str, float]:
     attacks = Attacks(c.real, c.unseen, c.seed)
-    risks = attacks.inference(c.synthetic) | {"exact_copy_excess": attacks.exact_copies(c.synthetic)}
-    return {name: risk.value for name, risk in risks.items()}
+    scores = attacks.membership(c.synthetic)
+    areas = {f"{name}_auc": membership_auc(-own.members, -own.others).value for name, own in scores.items()}
+    return areas | {
+        "membership_auc": max(areas.values()),
+        "near_copy_excess": near_copy_excess(-scores["distance"].members, -scores["distance"].others).value,
+        "attribute_advantage": attacks.attribute_inference(c.synthetic).value,
+        "exact_copy_excess": attacks.exact_copies(c.synthetic).value,
+    }
 
 
 def _attack(name: str, label: str, ideal: float, *more_tables: str) -> Metric:
@@ -16,7 +23,11 @@ def _attack(name: str, label: str, ideal: float, *more_tables: str) -> Metric:
 
 
 DISCLOSURE = [
-    _attack("membership_auc", "Membership AUC", 0.5, "competing-fidelity"),
+    _attack("membership_auc", "Membership AUC, strongest test", 0.5, "competing-fidelity"),
+    *(
+        _attack(f"{test}_auc", f"Membership AUC, {test}", 0.5)
+        for test in ("distance", "spacing", "likelihood", "ratio")
+    ),
     _attack("near_copy_excess", "Near-copy excess", 0),
     _attack("attribute_advantage", "Attribute-inference advantage", 0),
     _attack("exact_copy_excess", "Exact-copy excess", 0),

@@ -46,6 +46,9 @@ class Guarded(Generator):
         inner = state["inner"]
         return super().restore(state | {"settings": {"inner": Spec.of(type(inner), inner.settings.model_dump(), "")}})
 
+    def error_factor(self, rows: int) -> float | None:
+        return self.inner.error_factor(rows)
+
     def copies_too_often(self) -> bool:
         """Whether the inner generator needs the redrawing, which a saved model cannot do."""
         assert self.real_rows

@@ -90,6 +90,10 @@ class Synthesizer(Stored):
         """The privacy loss, if one is guaranteed."""
         return self.protection.epsilon if isinstance(self.protection, Guarantee) else None
 
+    def error_factor(self, rows: int) -> float | None:
+        """What to multiply standard errors by, for `rows` synthetic patients. None if no factor is known to hold."""
+        return self._fitted.error_factor(rows)
+
     def require_savable(self) -> None:
         """Refuse a method that needs patients' own data in order to sample."""
         generator = generator_spec(self.method, self.options).build(self.seed)

@@ -107,7 +107,11 @@ def _generator_tables(plan: Plan) -> Iterator[tuple[str, Output]]:
     yield (
         "hazard-ratios",
         _scores(
-            plan, "Agreement of Cox hazard ratios with the real rows'.", datasets, compared, _shown_in("hazard-ratios")
+            plan,
+            "Agreement of Cox hazard ratios, and of other answers, with the real rows'.",
+            datasets,
+            compared,
+            _shown_in("hazard-ratios"),
         ),
     )
     yield (

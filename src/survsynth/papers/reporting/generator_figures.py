@@ -109,7 +109,10 @@ def utility_and_privacy(rows: pd.DataFrame, labels: dict[str, str]) -> Figure:
                 label=labels[method],
                 zorder=3,
             )
-        axis.set(xlabel="Membership AUC (0.5 is no leak)", ylabel=f"{METRICS[metric].label} (lower is better)")
+        axis.set(
+            xlabel="Membership AUC of the strongest test (0.5 is no leak)",
+            ylabel=f"{METRICS[metric].label} (lower is better)",
+        )
     axes[0].set_ylim(bottom=0)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
     return figure

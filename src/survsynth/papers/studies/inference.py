@@ -7,25 +7,27 @@ import numpy as np
 from survsynth.cohort.design import Design
 from survsynth.core.arrays import random_stream
 from survsynth.core.spec import Spec
-from survsynth.metrics.hazard_ratios import Z95, corrected_standard_errors
+from survsynth.metrics.hazard_ratios import Z95
 from survsynth.papers.datasets.simulators import LOG_HAZARD_RATIOS, trial
 from survsynth.stats.partial_likelihood import PartialLikelihood
 from survsynth.tasks.rows import Row, row
 
 
-def coverage_rows(spec: Spec, repeats: Sequence[int], rows: int = 600) -> list[Row]:
+def coverage_rows(spec: Spec, repeats: Sequence[int], rows: int = 600, multiple: float = 1) -> list[Row]:
     """Each repeat draws a new cohort, fits the generator to it, and fits an ordinary Cox model to each table."""
     found = []
     for repeat in repeats:
         real = trial(rows, random_stream(repeat, rows))
-        design, fake = Design(real), real.with_rows(spec.build(repeat).fit(real).sample(rows))
+        generator = spec.build(repeat).fit(real)
+        design, fake = Design(real), real.with_rows(generator.sample(made := round(rows * multiple)))
         truth = np.array([LOG_HAZARD_RATIOS[label] for label in design.labels]) * design.scale
         first, second = (PartialLikelihood(design(t.values), t.endpoint(), 1).fit() for t in (real, fake))
         intervals = {
             "real_coverage": (first.coefficients, first.standard_errors),
             "naive_coverage": (second.coefficients, second.standard_errors),
-            "corrected_coverage": (second.coefficients, corrected_standard_errors(second.standard_errors, rows, rows)),
         }
+        if factor := generator.error_factor(made):
+            intervals["corrected_coverage"] = second.coefficients, factor * second.standard_errors
         for metric, (centres, errors) in intervals.items():
             covered = np.abs(centres - truth) <= Z95 * errors
             found += [

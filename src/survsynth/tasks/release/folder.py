@@ -10,7 +10,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 
 from survsynth.cohort.columns import describe
 from survsynth.cohort.declaration import declaration_text
-from survsynth.metrics.hazard_ratios import corrected_standard_errors
 from survsynth.tasks.release.making import Release
 
 _LIBRARIES = ("survsynth", "numpy", "pandas", "scikit-learn", "torch")  # Those that are installed.
@@ -23,10 +22,6 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-
-
-def error_factor(release: Release) -> float:
-    return float(corrected_standard_errors(1.0, len(release.rows), len(release.train)))
 
 
 def write_folder(release: Release, folder: Path) -> str:
@@ -45,7 +40,7 @@ def write_folder(release: Release, folder: Path) -> str:
         "sha256": digest,
         "rows": len(rows),
         "training_rows": len(release.train),
-        "standard_error_factor": round(error_factor(release), 3),
+        "standard_error_factor": release.error_factor and round(release.error_factor, 3),
         "method": synthesizer.method,
         "settings": {key: value for key, value in synthesizer.options.items() if key != "epsilon"},
         "protection": release.protection.claim,

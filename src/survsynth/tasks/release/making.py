@@ -1,5 +1,6 @@
 """A release: hold rows out, fit, sample, and audit the very rows that will be handed over."""
 
+import math
 from typing import NamedTuple
 
 import pandas as pd
@@ -9,18 +10,21 @@ from survsynth.cohort.checks import find_column
 from survsynth.cohort.columns import Column
 from survsynth.cohort.leakage import giveaways
 from survsynth.cohort.table import Cohort
+from survsynth.core.arrays import Array
 from survsynth.core.errors import InputError
+from survsynth.generators.registry import generator_spec
 from survsynth.metrics.prediction import evaluation_horizons
 from survsynth.predictors.registry import predictor_spec
-from survsynth.privacy.audit import Check, audit
+from survsynth.privacy.audit import Check, Trial, audit
 from survsynth.privacy.guard import require_enough
-from survsynth.privacy.protection import Protection
+from survsynth.privacy.protection import Protection, fit_protected
 from survsynth.tasks.downstream import BEST, downstream_rows
 from survsynth.tasks.evaluate import as_frame, beside_real
 from survsynth.tasks.synthesize import Synthesizer
 
 LEAST_AUDITED = 100
 _FOLDS = 5
+_ENOUGH_HELD_OUT = 3_000  # With so many, every interval is narrow enough to decide, and no more folds are fitted.
 _MODELS = {"cox": {"ridge": 5}, "xgboost-aft": {"min_child_weight": 10, "max_depth": 3}}
 _MOST_GROUPS = 12
 
@@ -36,6 +40,23 @@ class Release(NamedTuple):
     checks: dict[str, Check]
     controls: dict[str, Check]  # The same checks on a copy of the training rows.
     notices: list[str]
+    trials: int
+
+    @property
+    def verdict(self) -> str:
+        """One of blocked, guaranteed, inconclusive and passed."""
+        if not self.protection.needs_audit:
+            return "guaranteed"
+        return "blocked" if self.failures else "inconclusive" if self.undecided else "passed"
+
+    @property
+    def undecided(self) -> list[Check]:
+        return [check for check in self.checks.values() if check.result == "inconclusive"]
+
+    @property
+    def error_factor(self) -> float | None:
+        """What users must multiply their standard errors by, if a simulation of the method supports any factor."""
+        return self.synthesizer.error_factor(len(self.rows))
 
     @property
     def failures(self) -> list[Check]:
@@ -47,7 +68,7 @@ class Release(NamedTuple):
 
     @property
     def blocked(self) -> bool:
-        return bool(self.failures) and self.protection.needs_audit
+        return self.verdict == "blocked"
 
     def downstream(self) -> pd.DataFrame:
         """Scores on the held-out rows of models trained on the synthetic rows (`value`) and on the real ones."""
@@ -65,13 +86,28 @@ def make_release(cohort: Cohort, synthesizer: Synthesizer, rows: int) -> Release
         raise InputError(
             f"An audit needs at least {LEAST_AUDITED} real and synthetic rows, and there are {min(len(cohort), rows)}."
         )
-    train, held_out = cohort.split(synthesizer.seed, folds=_FOLDS)
+    fold = cohort.folds(synthesizer.seed, _FOLDS)
+    train = cohort.subset(fold != 0)
     frame = synthesizer.fit(train).sample(rows)
-    train, synthetic, held_out = on_one_schema(train, frame, held_out)
-    checks, controls = audit(train, held_out, synthesizer.seed, synthetic, train)
-    return Release(
-        synthesizer, frame, train, synthetic, held_out, checks, controls, [*synthesizer.notices, *giveaways(cohort)]
+    train, synthetic, held_out = on_one_schema(train, frame, cohort.subset(fold == 0))
+    written = Trial(train, held_out, synthetic, fold == 0)
+    wanted = min(math.ceil(_ENOUGH_HELD_OUT / len(held_out)), _FOLDS)
+    # Under a guarantee a further fit would spend the budget again, on a report that cannot stop the release.
+    further = range(1, wanted if synthesizer.protection.in_a_release().needs_audit else 1)
+    checks = audit(
+        [written, *(_rehearsal(cohort, fold == number, synthesizer, rows) for number in further)], synthesizer.seed
     )
+    controls = audit([written._replace(synthetic=train)], synthesizer.seed)
+    notices = [*synthesizer.notices, *giveaways(cohort)]
+    return Release(synthesizer, frame, train, synthetic, held_out, checks, controls, notices, 1 + len(further))
+
+
+def _rehearsal(cohort: Cohort, held: Array, synthesizer: Synthesizer, rows: int) -> Trial:
+    """The same method, fitted without other patients. Its rows are only attacked."""
+    train, spec = cohort.subset(~held), generator_spec(synthesizer.method, synthesizer.options)
+    frame = fit_protected(spec, synthesizer.seed, train)[0].sample(rows)
+    train, synthetic, held_out = on_one_schema(train, frame, cohort.subset(held))
+    return Trial(train, held_out, synthetic, held)
 
 
 def grouping_column(cohort: Cohort, name: str | None) -> Column | None:

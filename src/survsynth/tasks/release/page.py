@@ -1,5 +1,6 @@
 """The custodian's report: one HTML file that needs nothing else."""
 
+import datetime
 from importlib.metadata import version
 from typing import Any
 
@@ -7,15 +8,17 @@ from survsynth.cohort.columns import Column
 from survsynth.core.errors import FitError
 from survsynth.metrics.curves import km_divergence
 from survsynth.metrics.hazard_comparison import hazard_agreement
+from survsynth.metrics.questions import answers, summary
 from survsynth.tasks.names import METRICS, MODELS
 from survsynth.tasks.release import figures, summaries
-from survsynth.tasks.release.folder import TEMPLATES, error_factor
+from survsynth.tasks.release.folder import TEMPLATES
 from survsynth.tasks.release.making import Release
 from survsynth.tasks.style import styled
 
 # Past these, the verdict says that the copy is safe but would mislead.
 _POOR_CURVES = 0.05
-_POOR_SHIFT = 2.0
+_POOR_SHIFT = 1.3  # A new sample of the same population moves the answers by 1.13 standard errors.
+_POOR_SHARE = 0.05
 
 
 def report_page(release: Release, group: Column | None, output_hash: str | None) -> str:
@@ -34,13 +37,16 @@ def report_page(release: Release, group: Column | None, output_hash: str | None)
         except FitError as error:
             unfitted = str(error)
     divergence = km_divergence(real.endpoint(), synthetic.endpoint())
+    asked = answers(real, synthetic)
+    astray = sorted((answer for answer in asked if answer.fate), key=lambda answer: -answer.shift)
+    shift = summary(asked)["question_shift"] if asked else 0
     return TEMPLATES.get_template("report.html").render(
         release=release,
         divergence=divergence,
         agreement=agreement,
         unfitted=unfitted,
-        limits=(_POOR_CURVES, _POOR_SHIFT),
-        misleading=divergence > _POOR_CURVES or bool(agreement and agreement["coefficient_shift"] > _POOR_SHIFT),
+        limits=(_POOR_CURVES, _POOR_SHIFT, _POOR_SHARE),
+        misleading=divergence > _POOR_CURVES or shift > _POOR_SHIFT or len(astray) > _POOR_SHARE * len(asked),
         baseline=summaries.baseline_table(real, synthetic),
         missingness=summaries.missingness_table(real, synthetic),
         panels=panels,
@@ -48,7 +54,11 @@ def report_page(release: Release, group: Column | None, output_hash: str | None)
         scores=release.downstream().to_dict("records"),
         metrics=METRICS,
         models=MODELS,
-        factor=error_factor(release),
+        questions=summaries.question_table(asked),
+        asked=len(asked),
+        astray=astray,
+        shift=shift,
+        today=datetime.date.today().isoformat(),
         input_name=real.source.name,
         input_hash=real.source.sha256,
         output_hash=output_hash,

@@ -9,6 +9,7 @@ from survsynth.cohort.columns import Column, Number
 from survsynth.cohort.spelling import folded
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
+from survsynth.metrics.questions import Answer
 
 Line = tuple[str, str, str, str]  # A column, a statistic, and its real and synthetic values.
 
@@ -27,6 +28,15 @@ def baseline_table(real: Cohort, synthetic: Cohort) -> list[Line]:
         )
         for column in real.schema.columns
         for place, (label, statistic) in enumerate(_statistics(column, synthetic.values[column.name]))
+    ]
+
+
+def question_table(asked: list[Answer]) -> list[tuple[str, int, float, int]]:
+    """For each family: its questions, their mean shift, and how many did not carry over."""
+    families = {answer.family: [own for own in asked if own.family == answer.family] for answer in asked}
+    return [
+        (family.capitalize(), len(own), float(np.mean([a.shift for a in own])), sum(a.fate is not None for a in own))
+        for family, own in families.items()
     ]
 
 
