@@ -5,8 +5,9 @@ import pandas as pd
 
 from survsynth.papers.datasets.recipes import RECIPES, survival_table, survset_table, with_outcome
 
-TUNING = ["flchain", "support", "rotterdam", "gbsg", "nwtco", "LeukSurv", "prostate"]
+TUNING = ["flchain", "support", "rotterdam", "gbsg", "nwtco", "LeukSurv", "prostate", "veteran", "pbc"]
 UNSEEN = ["aids", "nafld", "mgus2", "colon", "transplant", "TRACE", "smarto", "Framingham", "dataDIVAT3", "cost"]
+TUNING_GENES, GENES = ["nki70", "NSBCD", "chop"], ["breast-genes", "DBCD"]  # At most their first 300 columns.
 
 
 def table(name):
@@ -15,6 +16,16 @@ def table(name):
     if name == "gbsg":
         rows = survival_table(name)
         return with_outcome(rows, rows.rfstime, rows.status, ["pid", "rfstime", "status"])
+    if name == "pbc":
+        rows = survival_table(name)
+        return with_outcome(rows, rows.time, rows.status, ["id", "time", "status"])
+    if name == "breast-genes":
+        from sksurv.datasets import load_breast_cancer
+
+        rows, outcome = load_breast_cancer()
+        return with_outcome(rows, outcome["t.tdm"], outcome["e.tdm"], [])
+    if name in (*GENES, *TUNING_GENES):
+        return survset_table(name).iloc[:, :302]
     if name == "transplant":
         rows = survival_table(name)
         cause = rows.event.map({"censored": 0, "ltx": 1, "death": 2, "withdraw": 3})

@@ -19,8 +19,12 @@ SHOWN = [
     "incidence_divergence",
     "coefficient_shift",
     "detection_auc",
-    "membership_auc",
-    "near_copy_excess",
+    "question_shift",
+    "questions_failed",
+    "distance_auc",
+    "spacing_auc",
+    "likelihood_auc",
+    "ratio_auc",
 ]
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -1,10 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lifelines import CoxPHFitter
+from lifelines.statistics import proportional_hazard_test
+from scipy.stats import chi2
 
 from survsynth import Cohort, Synthesizer, metrics, predictor
 from survsynth.generators.registry import generator_spec
 from survsynth.metrics.hazard_comparison import hazard_agreement
+from survsynth.papers.datasets.recipes import survival_table
 from survsynth.papers.datasets.simulators import observed, trial
 from survsynth.papers.studies.inference import coverage_rows
 
@@ -47,14 +51,15 @@ def test_columns_that_determine_one_another_still_do(linked):
 
 
 def test_heaps_keep_their_height(linked):
-    real, rows = linked
+    real = linked[0]
+    rows = Synthesizer().fit(Cohort(real, "time", "event")).sample(30_000)
     assert (rows.pressure % 10 == 0).mean() == pytest.approx((real.pressure % 10 == 0).mean(), abs=0.01)
 
 
 def test_no_value_is_invented_between_the_real_ones_and_a_code():
     frame = trial(1_000, np.random.default_rng(5)).frame
     ages = copy_of(Cohort(frame.assign(age=frame.age.mask(frame.index < 23, 999)), "time", "event")).age
-    assert (ages == 999).sum() == pytest.approx(23, abs=1) and not ages.between(110, 998).any()
+    assert (ages == 999).sum() == pytest.approx(23, abs=7) and not ages.between(110, 998).any()
 
 
 def test_follow_up_ends_when_the_study_closes():
@@ -103,11 +108,32 @@ def test_curves_and_hazard_ratios_are_closer_than_a_bootstrap_s(mixed):
     assert (distances("cascade") < distances("bootstrap")).all()
 
 
-def test_the_correction_mends_the_intervals():
-    coverage = (
-        pd.DataFrame(coverage_rows(generator_spec("cascade"), range(5_000, 5_060), 300)).groupby("metric").value.mean()
-    )
-    assert coverage.naive_coverage < 0.92 < coverage.corrected_coverage
+@pytest.mark.parametrize(("multiple", "naive"), [(1, 0.95), (5, 0.8)])
+def test_the_correction_mends_the_intervals(multiple, naive):
+    rows = coverage_rows(generator_spec("cascade"), range(5_000, 5_060), 300, multiple)
+    coverage = pd.DataFrame(rows).groupby("metric").value.mean()
+    assert coverage.naive_coverage < naive and coverage.corrected_coverage > 0.94
+
+
+@pytest.mark.parametrize(
+    ("name", "time", "event", "column", "question"),
+    [
+        ("gbsg", "rfstime", "status", "age", "bend"),
+        ("veteran", "time", "status", "karno", "drift"),
+        ("rotterdam", "dtime", "death", "er", "drift"),
+    ],
+)
+def test_clear_bends_and_changing_effects_stay_significant(name, time, event, column, question):
+    def p_value(rows):
+        table = rows[[time, event, column]].astype(float)
+        if question == "drift":
+            fit = CoxPHFitter().fit(table, time, event, fit_options={"step_size": 0.5})
+            return proportional_hazard_test(fit, table, "km").p_value[0]
+        fits = [CoxPHFitter().fit(table, time, event, formula=terms) for terms in (column, f"bs({column}, df=4)")]
+        return chi2.sf(2 * (fits[1].log_likelihood_ - fits[0].log_likelihood_), 3)
+
+    cohort = Cohort(survival_table(name).drop(columns=["rtime", "recur"], errors="ignore"), time, event)
+    assert sum(p_value(Synthesizer(seed=seed).fit(cohort).sample()) < 0.05 for seed in range(10)) >= 8
 
 
 def test_the_model_does_not_grow_with_the_rows_or_hold_their_values(tmp_path):

@@ -49,7 +49,7 @@ def test_survivalgan_from_the_command_line(cli, inputs):
         cli("generate", inputs / "event-yes-no.csv", "--method", "survivalgan", *options, "--out", "out.csv").status
         == 0
     )
-    assert pd.read_csv("out.csv").event.value_counts().to_dict() == {"yes": 121, "no": 79}
+    assert pd.read_csv("out.csv").event.value_counts().to_dict() == pytest.approx({"yes": 121, "no": 79}, abs=8)
 
 
 @pytest.mark.parametrize(

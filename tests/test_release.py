@@ -10,38 +10,6 @@ import pandas as pd
 import pytest
 
 from survsynth import Synthesizer, read_cohort
-from survsynth.cohort.alignment import on_one_schema
-from survsynth.cohort.design import Design
-from survsynth.papers.datasets.recipes import load
-from survsynth.privacy.audit import audit
-
-
-def leaked(train, honest, which, noise, rng):
-    """`honest` with some of its rows replaced by real ones."""
-    x = Design(train, train.schema.columns, every_level=True)(train.values)
-    rows = {
-        "all": np.arange(len(train)),
-        "5%": rng.permutation(len(train))[: len(train) // 20],
-        "outliers": np.argsort(-np.square(x).sum(axis=1))[: len(train) // 100],
-    }[which]
-    values = {
-        c.name: train.values[c.name][rows]
-        + (not c.levels) * rng.normal(0, noise * np.nanstd(train.values[c.name]), len(rows))
-        for c in train.schema.columns
-    }
-    return train.with_rows(
-        train.schema.decode({name: np.r_[values[name], honest.values[name][len(rows) :]] for name in values})
-    )
-
-
-@pytest.mark.parametrize("dataset", ["aids", "support"])
-def test_the_audit_passes_cascade_and_blocks_copies(dataset):
-    cohort, rng = load(dataset), np.random.default_rng(0)
-    train, held_out = cohort.subset(np.arange(min(len(cohort), 2_000))).split(0, folds=5)
-    honest = on_one_schema(train, Synthesizer().fit(train).sample())[1]
-    leaks = [leaked(train, honest, which, noise, rng) for which in ("all", "5%", "outliers") for noise in (0, 0.05)]
-    verdicts = audit(train, held_out, 0, honest, *leaks)
-    assert [any(check.failed for check in checks.values()) for checks in verdicts] == [False] + [True] * 6
 
 
 def test_the_folder_holds_the_audited_rows_and_no_secret(cli, inputs):

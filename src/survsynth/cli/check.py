@@ -27,7 +27,7 @@ def check(arguments: Namespace) -> None:
     if len(cohort.censoring_codes) > 1:
         heading["censored"] = cohort.censoring_codes
         kept[cohort.schema.event]["levels"] = [*cohort.censoring_codes, *cohort.schema.causes]
-    text = declaration_text(cohort.schema, kept, heading)
+    text = declaration_text(cohort.schema.with_columns(c.loosened() for c in cohort.schema.columns), kept, heading)
     if not arguments.out:
         show(text)
     elif Path(arguments.out).is_file() and Path(arguments.out).read_bytes() != text.encode():

@@ -57,6 +57,10 @@ class Column(Record):
         """This column with the bounds, rounding and gaps of `values`. A category keeps its levels."""
         return self.changed(gaps=bool(values.isna().any()))
 
+    def loosened(self) -> Self:
+        """This column with round bounds, since the exact ones may each be one patient's value."""
+        return self
+
     def respelled(self, values: pd.Series) -> pd.Series:
         """Another table's values, as this column would hold them."""
         raise NotImplementedError
@@ -183,6 +187,14 @@ class Number(Column):
         few = len(distinct) <= min(FEW_VALUES, max(len(present) // SMALL_CELL, 1))
         bounded = self.changed(low=float(distinct[0]), high=float(distinct[-1]), gaps=len(present) < len(values))
         return bounded.changed(levels=tuple(distinct.tolist()) if few else (), decimals=decimals, step=step)
+
+    def loosened(self) -> Self:
+        if self.discrete or self.high == self.low:
+            return self
+        digits = -int(np.floor(np.log10((self.high - self.low) / 2)))
+        grid = 10.0**-digits
+        low, high = round((np.ceil(self.low / grid) - 1) * grid, digits), round((self.high // grid + 1) * grid, digits)
+        return self.changed(low=float(max(low, 0) if self.low >= 0 else low), high=float(high))
 
     def respelled(self, values: pd.Series) -> pd.Series:
         if not pd.api.types.is_numeric_dtype(values) and values.notna().any():

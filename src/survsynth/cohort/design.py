@@ -9,6 +9,7 @@ from survsynth.cohort.columns import Category, Column
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
 from survsynth.core.errors import InputError
+from survsynth.core.limits import MAX_LEVELS
 from survsynth.core.stored import Stored
 
 
@@ -17,16 +18,23 @@ class Design(Stored):
 
     Terms that are constant in the training rows are left out. For distances, `every_level` keeps the
     commonest level too and leaves indicators as 0 or 1, so that a rare level does not outweigh the rest.
+    Levels past the `most_levels` commonest get no term.
     """
 
     stored = ["columns", "terms", "labels", "centre", "scale"]
 
-    def __init__(self, cohort: Cohort, columns: Sequence[Column] | None = None, every_level: bool = False) -> None:
+    def __init__(
+        self,
+        cohort: Cohort,
+        columns: Sequence[Column] | None = None,
+        every_level: bool = False,
+        most_levels: int = MAX_LEVELS,
+    ) -> None:
         self.columns = list(cohort.schema.covariates if columns is None else columns)
         self.terms: list[tuple[str, str, float]] = []  # (column, "number", fill), (column, "level", code), or a gap
         self.labels: list[str] = []
         for column in self.columns:
-            self._add_terms(column, cohort.values[column.name], every_level)
+            self._add_terms(column, cohort.values[column.name], every_level, most_levels)
         raw = self._raw(cohort.values)
         scaled = np.array([role == "number" or not every_level for _, role, _ in self.terms], dtype=bool)
         self.centre = np.where(scaled, raw.mean(axis=0), 0)
@@ -38,20 +46,32 @@ class Design(Stored):
     def __call__(self, rows: pd.DataFrame | Mapping[str, Array]) -> Array:
         """The matrix for a frame in the user's terms, or for encoded values such as `cohort.values`."""
         if not isinstance(rows, pd.DataFrame):
-            return (self._raw(rows) - self.centre) / self.scale
+            matrix = self._raw(rows)
+            matrix -= self.centre
+            matrix /= self.scale
+            return matrix
         if absent := [column.name for column in self.columns if column.name not in rows]:
             raise InputError(f"The rows lack the column {absent[0]!r}, which the model was fitted with.")
         return self(
             {column.name: column.encode(rows[column.name]) for column in self.columns} or {"": np.zeros(len(rows))}
         )
 
-    def _add_terms(self, column: Column, values: Array, every_level: bool) -> None:
+    def coarsen(self) -> None:
+        """Round the constants, which are exact counts and one patient's value, coarsely for each term's spread."""
+        grids = 10.0 ** np.floor(np.log10(self.scale / 3))
+        self.scale, self.centre = (np.round(values / grids) * grids for values in (self.scale, self.centre))
+        self.terms = [
+            (name, role, round(constant / grid) * grid if role == "number" else constant)
+            for (name, role, constant), grid in zip(self.terms, grids.tolist(), strict=True)
+        ]
+
+    def _add_terms(self, column: Column, values: Array, every_level: bool, most_levels: int) -> None:
         gap = np.isnan(values)
         if gap.all():
             return
         distinct, counts = np.unique(values[~gap], return_counts=True)
         if len(distinct) > 1 and isinstance(column, Category):
-            for code in distinct if every_level else np.delete(distinct, counts.argmax()):
+            for code in np.sort(distinct[np.argsort(-counts, kind="stable")[int(not every_level) : most_levels]]):
                 self.terms.append((column.name, "level", float(code)))
                 self.labels.append(f"{column.name} = {column.levels[int(code)]}")
         elif len(distinct) > 1:

@@ -108,7 +108,8 @@ def _column(state: State) -> Any:
 
 def _synthesizer(state: State) -> Any:
     """The notation now belongs to the columns, and an epsilon to a guarantee."""
-    notation, schema = dict(state["notation"]["pairs"]), state["generator"]["state"]["schema"]["state"]
+    generator = state["generator"]["state"].get("inner", state["generator"])
+    notation, schema = dict(state["notation"]["pairs"]), generator["state"]["schema"]["state"]
     for column in schema["columns"]["tuple"]:
         if column["state"]["name"] in notation:
             column["state"]["notation"] = notation[column["state"]["name"]]

@@ -24,6 +24,10 @@ class Generator(Estimator):
     """A subclass declares its `Settings` and its `stored` attributes, and writes `_learn` and `_draw`."""
 
     needs: str | None = None
+    fits_quickly = False  # True if an audit can afford to fit it dozens of times.
+    smooths_and_blurs = (
+        False  # True if it keeps exact values and counts out of itself. The guard does that for the rest.
+    )
     stored = ["rows"]
 
     @classmethod

@@ -7,6 +7,7 @@ import numpy as np
 from survsynth.cohort.design import Design
 from survsynth.cohort.table import Cohort
 from survsynth.core.errors import FitError
+from survsynth.core.limits import MODELLED_LEVELS
 from survsynth.metrics.hazard_ratios import RIDGE, agreement
 from survsynth.stats.partial_likelihood import Estimate, PartialLikelihood
 
@@ -23,7 +24,7 @@ def cox_estimate(design: Design, cohort: Cohort, cause: int) -> Estimate:
 
 def hazard_agreement(real: Cohort, synthetic: Cohort, causes: Sequence[int] = ()) -> dict[str, float]:
     """Means over the causes. `negative_log_likelihood` is of the synthetic table under its own fit (Table 10)."""
-    design = Design(real)
+    design = Design(real, most_levels=MODELLED_LEVELS)
     pairs = [
         [cox_estimate(design, table, cause) for table in (real, synthetic)]
         for cause in causes or np.setdiff1d(real.endpoint().event, 0)

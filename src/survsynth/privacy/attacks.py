@@ -8,6 +8,7 @@ import numpy as np
 from survsynth.cohort.design import Design
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, random_stream
+from survsynth.core.limits import MODELLED_LEVELS
 from survsynth.privacy import membership
 from survsynth.privacy.copies import UniqueRows, fingerprints
 from survsynth.privacy.nearness import Risk, attribute_advantage, nearest_rows
@@ -30,7 +31,7 @@ class Attacks:
 
     def __init__(self, train: Cohort, unseen: Cohort, seed: int, targets: int = _TARGETS) -> None:
         self.train, self.unseen, self.seed = train, unseen, seed
-        self.design = Design(train, train.schema.columns, every_level=True)
+        self.design = Design(train, train.schema.columns, every_level=True, most_levels=MODELLED_LEVELS)
         self.real, rng = self.design(train.values), random_stream(seed)
         self.member_rows, self.other_rows = (rng.permutation(len(table))[:targets] for table in (train, unseen))
         self.members, self.others = self.real[self.member_rows], self.design(unseen.values)[self.other_rows]

@@ -1,6 +1,6 @@
 """The checks that a release must pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from survsynth.privacy.attacks import Attacks, Scores
 from survsynth.privacy.nearness import Risk
 
 Z = 2.576  # 99% intervals, since many checks are made at once.
+_ALONE_Z = 4.5  # For one trial among several to overrule them. With few patients held out, its figures have long tails.
 FALSE_POSITIVES = 0.01
 _TARGETS = 20_000
 
@@ -103,7 +104,7 @@ class _Findings(NamedTuple):
     patients: Scores  # Whose scores they are.
 
 
-def audit(trials: Sequence[Trial], seed: int) -> dict[str, Check]:
+def audit(trials: Iterable[Trial], seed: int) -> dict[str, Check]:
     """The checks over all the trials. The first holds the rows to be written, and a clear leak in it alone also fails.
 
     A patient who is in some trials and out of another is compared with themself, which gives a small cohort its power.
@@ -112,7 +113,7 @@ def audit(trials: Sequence[Trial], seed: int) -> dict[str, Check]:
         findings = [_attack(trial, seed) for trial in trials]
     pooled, written = _risks(findings), _risks(findings[:1])
     return {
-        name: own if (own := Check(rule, written[name])).interval[0] > rule.limit else Check(rule, pooled[name])
+        name: Check(rule, own if (own := written[name]).value - _ALONE_Z * own.error > rule.limit else pooled[name])
         for name, rule in RULES.items()
     }
 
@@ -132,19 +133,23 @@ def _risks(findings: list[_Findings]) -> dict[str, Risk]:
     risks = {}
     for name in findings[0].risks:
         values, errors = np.transpose([found.risks[name] for found in findings])
-        risks[name] = Risk(float(values.mean()), float(np.linalg.norm(errors) / len(errors)))
+        # Their chance rates are estimates whose bias no trial averages out, so the error stays one trial's.
+        risks[name] = Risk(float(values.mean()), float(errors.mean()))
     patients = _joined([found.patients for found in findings])
     for test in findings[0].scores:
         ranks = _joined([_as_ranks(own.scores[test]) for own in findings])
         area = _gain(ranks, patients)
-        threshold = np.quantile(ranks.others, 1 - FALSE_POSITIVES, method="higher")
+        accused = max(int(FALSE_POSITIVES * (len(ranks.others) + 1)), 1)
+        threshold = np.sort(ranks.others)[-accused]
+        unsure = np.sqrt(accused + 1) / len(ranks.others)  # The threshold rests on only so many patients.
         if test == "distance":  # Where many rows tie at no distance, those that reach the threshold count.
-            risks["near_copy_excess"] = _gain(Scores(*(own >= threshold for own in ranks)), patients)
+            close = _gain(Scores(*(own >= threshold for own in ranks)), patients)
+            risks["near_copy_excess"] = Risk(close.value, float(np.hypot(close.error, unsure)))
         found = Scores(*(own > threshold for own in ranks))
-        # The threshold is itself uncertain, by about as many patients as lie above it.
-        error = np.sqrt(_gain(found, patients).error ** 2 + FALSE_POSITIVES / len(ranks.others))
         risks[f"{test}_auc"] = Risk(0.5 + area.value, area.error)
-        risks[f"{test}_found"] = Risk(float(found.members.mean()), float(error))
+        risks[f"{test}_found"] = Risk(
+            float(found.members.mean()), float(np.hypot(_gain(found, patients).error, unsure))
+        )
     return risks
 
 

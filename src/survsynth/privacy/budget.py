@@ -3,13 +3,15 @@
 import numpy as np
 
 from survsynth.core.arrays import Array
+from survsynth.core.plugins import naming_the_extra
 
 
 class Budget:
     """Unseeded. `spent` is OpenDP's own account of the privacy loss."""
 
     def __init__(self) -> None:
-        import opendp.prelude as dp
+        with naming_the_extra():
+            import opendp.prelude as dp
 
         dp.enable_features("contrib")
         self.dp, self.spent = dp, 0.0

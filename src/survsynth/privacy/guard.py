@@ -3,14 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from survsynth.cohort.columns import Category, Column
+from survsynth.cohort.columns import Category, Column, Number
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, nearest
 from survsynth.core.errors import InputError
 from survsynth.core.limits import SMALL_CELL
+from survsynth.stats.margins import safe_bounds, smooth_margin
+from survsynth.stats.quantiles import even_shares
 
 LEAST_PATIENTS = 30
 LEAST_EVENTS = 10
+_MOST_LEFT_OUT, _LEFT_OUT_ONE_IN = 10, 8  # Of each outcome. Any number up to that is as likely.
 _POOLED = "Other (rare)"
 
 
@@ -24,10 +27,10 @@ def guarded(cohort: Cohort, rng: np.random.Generator) -> tuple[Cohort, list[str]
         if isinstance(column, Category):
             columns[column.name], values[column.name] = _common_levels(column, values[column.name], rng, notices)
         else:
-            values[column.name] = _common_numbers(column, values[column.name], notices)
+            values[column.name] = _common_numbers(column, values[column.name], rng, notices)
         values[column.name] = _common_gaps(column, values[column.name], rng, notices)
     real = cohort.endpoint()
-    time = _common_numbers(schema.time_column, real.time, notices, is_time=True)
+    time = _common_numbers(schema.time_column, real.time, rng, notices, is_time=True)
     # Follow-up that was cut short ends in censoring, not in an earlier event.
     event = np.where(time < real.time, 0, real.event) if (real.event == 0).any() else real.event
     columns[schema.event], values[schema.event] = _common_outcomes(columns[schema.event], event, notices)
@@ -35,7 +38,45 @@ def guarded(cohort: Cohort, rng: np.random.Generator) -> tuple[Cohort, list[str]
     safe = schema.changed(columns=tuple(columns.values()))
     kept = ~np.isnan(values[schema.event])
     frame = pd.DataFrame({name: column.as_series(values[name][kept]) for name, column in columns.items()})
-    return cohort.with_rows(frame, safe), notices
+    safe_cohort = cohort.with_rows(frame, safe)
+    safe_cohort.schema = safe_cohort.schema.with_columns(
+        _drawn_in(column, safe_cohort.values[column.name], rng) for column in safe_cohort.schema.columns
+    )
+    return safe_cohort, notices
+
+
+def blurred(cohort: Cohort, rng: np.random.Generator) -> Cohort:
+    """A guarded cohort with no patient's exact number and no exact count, for a generator that would keep them.
+
+    Each number moves to its rank's place in a smooth margin, and a few patients of each outcome are left out.
+    """
+    values, event = dict(cohort.values), cohort.endpoint().event
+    for column in cohort.schema.columns:
+        if isinstance(column, Number) and not column.discrete:
+            values[column.name] = own = values[column.name].copy()
+            for stratum in np.unique(event) if column.name == cohort.schema.time else [None]:
+                rows = rng.permutation(np.flatnonzero(~np.isnan(own) if stratum is None else event == stratum))
+                rows = rows[np.argsort(own[rows], kind="stable")]
+                if len(rows):
+                    low, high = safe_bounds(own[rows], column.step, rng)
+                    margin = smooth_margin(
+                        own[rows], column.step, rng, 0, (max(low, column.low), min(high, column.high))
+                    )
+                    own[rows] = column.conform(margin(even_shares(len(rows), rng)))
+    left_out = np.zeros(len(cohort), dtype=bool)
+    for code, count in enumerate(np.bincount(event)):
+        some = rng.integers(min(_MOST_LEFT_OUT, count // _LEFT_OUT_ONE_IN) + 1)
+        left_out[rng.permutation(np.flatnonzero(event == code))[:some]] = True
+    return Cohort.from_values(cohort.schema, {name: column[~left_out] for name, column in values.items()})
+
+
+def _drawn_in(column: Column, values: Array, rng: np.random.Generator) -> Column:
+    """With bounds that are no patient's own value."""
+    present = np.sort(values[~np.isnan(values)])
+    if not isinstance(column, Number) or column.discrete or not len(present):
+        return column
+    low, high = safe_bounds(present, column.step, rng)
+    return column.changed(low=low, high=high)
 
 
 def _common_labels(column: Column, values: pd.Series) -> Column:
@@ -87,7 +128,9 @@ def _common_levels(column: Column, codes: Array, rng: np.random.Generator, notic
     return column.changed(levels=tuple(levels)), recoded
 
 
-def _common_numbers(column: Column, values: Array, notices: list[str], is_time: bool = False) -> Array:
+def _common_numbers(
+    column: Column, values: Array, rng: np.random.Generator, notices: list[str], is_time: bool = False
+) -> Array:
     present = np.sort(values[~np.isnan(values)])
     if not len(present):
         return values
@@ -100,8 +143,13 @@ def _common_numbers(column: Column, values: Array, notices: list[str], is_time: 
         safe = np.where(np.isnan(values), np.nan, common[nearest(common, values)])
         what = f"held by fewer than {SMALL_CELL} rows to the nearest common one"
     else:
-        safe = np.clip(values, present[0] if is_time else -_last_before_gap(-present[::-1]), _last_before_gap(present))
-        what = "that stood alone at an extreme to the next in line"
+        low, high = present[0] if is_time else -_last_before_gap(-present[::-1]), _last_before_gap(present)
+        inside, safe = present[(present >= low) & (present <= high)], values.copy()
+        # Each takes a new value in the tail. Put on the next in line, they would make a heap of that patient's own.
+        for far, tail in ((values < low, inside[: 2 * SMALL_CELL]), (values > high, inside[-2 * SMALL_CELL :])):
+            safe[far] = rng.uniform(tail[0], tail[-1], far.sum())
+            safe[far] = column.conform(safe[far])
+        what = "that stood alone at an extreme into the tail"
     if moved := int(((safe != values) & ~np.isnan(values)).sum()):
         notices.append(f"Moved {_counted(moved, 'value')} of {column.name!r} {what}.")
     return safe

@@ -12,7 +12,7 @@ from survsynth.core.errors import FitError
 from survsynth.core.spec import Spec
 from survsynth.generators.base import Generator
 from survsynth.privacy.copies import UniqueRows, fingerprints
-from survsynth.privacy.guard import guarded
+from survsynth.privacy.guard import blurred, guarded
 
 _GUARDING = 2
 
@@ -44,7 +44,8 @@ class Guarded(Generator):
     @classmethod
     def restore(cls, state: dict[str, Any]) -> Self:
         inner = state["inner"]
-        return super().restore(state | {"settings": {"inner": Spec.of(type(inner), inner.settings.model_dump(), "")}})
+        spec = Spec.of(type(inner), inner.settings.model_dump(), "")
+        return super().restore(state | {"settings": {"inner": spec}, "schema": inner.schema})
 
     def error_factor(self, rows: int) -> float | None:
         return self.inner.error_factor(rows)
@@ -62,10 +63,11 @@ class Guarded(Generator):
         return bool(copies > allowed + 3 * np.sqrt(allowed + 1) + 6 * rows / self.rows * np.sqrt(pairs + 1))
 
     def _learn(self, cohort: Cohort) -> None:
-        safe, self.notices = guarded(cohort, random_stream(self.seed, _GUARDING))
-        self.schema = safe.schema
+        rng, spec = cohort.secret_stream(self.seed, _GUARDING), Spec(*self.settings.inner)
+        safe, self.notices = guarded(cohort, rng)
         self.real_rows = UniqueRows(fingerprints(list(safe.values.values())))
-        self.inner: Generator = Spec(*self.settings.inner).build(self.seed).fit(safe)
+        self.inner: Generator = spec.build(self.seed).fit(safe if spec.kind.smooths_and_blurs else blurred(safe, rng))
+        self.schema = self.inner.schema
 
     def _draw(self, rows: int, rng: np.random.Generator) -> Values:
         values = self.inner.draw(rows, rng)

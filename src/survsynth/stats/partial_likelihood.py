@@ -49,6 +49,16 @@ class PartialLikelihood:
     def score(self, coefficients: Array) -> Array:
         return self.case_x - self._expected(coefficients)[0] @ self.x
 
+    def score_residuals(self, coefficients: Array) -> Array:
+        """Each row's share of `score`, of shape (rows, terms). Not for the subdistribution."""
+        expected, risks, sums = self._expected(coefficients)
+        hazard = np.bincount(self.slot, 1 / sums)
+        means = np.array([self.sets.sums(risks * term) for term in self.x.T]) / self.sets.sums(risks)
+        residuals = (self.case - expected) * self.x.T + risks * np.array([self.sets.accrued(m * hazard) for m in means])
+        residuals[:, self.case] -= means[:, self.group]
+        # Efron's treatment of ties has no share for one row, so what it changes is spread over all.
+        return residuals.T + (self.case_x - expected @ self.x - residuals.sum(axis=1)) / len(self.x)
+
     def fit(self, ridge: float = 1e-6, start: Array | None = None, tolerance: float = 1e-11) -> Estimate:
         """Newton's method, halving a step that overshoots. The least ridge settles collinear terms."""
         if not len(self.times):

@@ -1,4 +1,6 @@
-"""Distributions kept as quantile functions in which no knot is one patient's value."""
+"""Distributions kept as quantile functions."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -6,54 +8,66 @@ from survsynth.core.arrays import Array
 from survsynth.core.limits import SMALL_CELL
 from survsynth.core.stored import Stored
 
-_MAX_KNOTS = 500
+_MOST_BLOCKS = 500
+_MOST_HEAPS = 10_000
+_END_BLOCK, _TAIL_BLOCKS = 3, 8  # Blocks narrow towards each end, where a long tail bends most.
+_END_REACH = 1.5  # Past the mean of the outermost block, in its standard deviations. This keeps the variance.
+_CLUSTER_GAP = 0.4  # Of the range.
+_MOST_GROUPS = 24
+_GROUP_GROWTH = 0.4  # The groups, and the rows in each, both grow with the rows.
 
 
 class Quantiles(Stored):
-    """A value shared by five rows or more stays a heap. Between heaps, knots are means of neighbouring values."""
+    """Linear between its knots, and flat over a heap."""
 
     stored = ["shares", "knots"]
 
-    def __init__(self, values: Array, heaps: bool = True) -> None:
-        clusters = _clusters(np.sort(values))
-        starts = np.cumsum([0, *map(len, clusters)])
-        ranks, knots = zip(*(_knots(cluster, heaps) for cluster in clusters), strict=True)
-        self.shares = np.concatenate([start + own for start, own in zip(starts, ranks, strict=False)]) / len(values)
-        self.knots = np.maximum.accumulate(np.concatenate(knots))
+    def __init__(self, shares: Array, knots: Array) -> None:
+        self.shares, self.knots = shares, np.maximum.accumulate(knots)
 
     def __call__(self, shares: Array) -> Array:
         return np.interp(shares, self.shares, self.knots)
 
     def share_below(self, values: Array) -> Array:
         """The inverse, taking the middle of a heap."""
-        distinct, first, counts = np.unique(self.knots, return_index=True, return_counts=True)
-        return np.interp(values, distinct, (self.shares[first] + self.shares[first + counts - 1]) / 2)
+        first = np.flatnonzero(np.diff(self.knots, prepend=-np.inf))
+        last = np.r_[first[1:], len(self.knots)] - 1
+        return np.interp(values, self.knots[first], (self.shares[first] + self.shares[last]) / 2)
 
 
-def _clusters(ordered: Array) -> list[Array]:
+def block_quantiles(values: Array) -> Quantiles:
+    """A value shared by five rows or more stays a heap. Between heaps, knots are means of neighbouring values."""
+    parts = clusters(np.sort(values))
+    starts = np.cumsum([0, *map(len, parts)])
+    ranks, knots = zip(*map(_knots, parts), strict=True)
+    shares = np.concatenate([start + own for start, own in zip(starts, ranks, strict=False)]) / len(values)
+    return Quantiles(shares, np.concatenate(knots))
+
+
+def clusters(ordered: Array) -> list[Array]:
     """Split at a gap that dwarfs the rest, as before a code of 999, so that no value is drawn from inside it."""
     gaps = np.diff(ordered)[SMALL_CELL - 1 : len(ordered) - SMALL_CELL]
-    if not len(gaps) or gaps.max() <= 0.4 * np.ptp(ordered):
+    if not len(gaps) or gaps.max() <= _CLUSTER_GAP * np.ptp(ordered):
         return [ordered]
-    return [cluster for side in np.split(ordered, [gaps.argmax() + SMALL_CELL]) for cluster in _clusters(side)]
+    return [cluster for side in np.split(ordered, [gaps.argmax() + SMALL_CELL]) for cluster in clusters(side)]
 
 
-def _knots(ordered: Array, heaps: bool) -> tuple[Array, Array]:
+def _knots(ordered: Array) -> tuple[Array, Array]:
     """Ranks, and the value at each."""
     size = len(ordered)
     distinct, first, counts = np.unique(ordered, return_index=True, return_counts=True)
-    heaped = heaps & (counts >= max(SMALL_CELL, size / 10_000))
-    # Blocks narrow towards the ends, where a long tail bends most.
-    stride = max(SMALL_CELL, size // _MAX_KNOTS)
-    tail = np.unique(np.geomspace(3, 4 * stride, 8).astype(int) // 3 * 3)
+    heaped = counts >= max(SMALL_CELL, size / _MOST_HEAPS)
+    stride = max(SMALL_CELL, size // _MOST_BLOCKS)
+    tail = np.unique(np.geomspace(_END_BLOCK, 4 * stride, _TAIL_BLOCKS).astype(int) // _END_BLOCK * _END_BLOCK)
     tail = tail[tail < size / 2 - 1]
     inner = np.arange(tail[-1] + stride, size - tail[-1] - 2, stride) if len(tail) else tail
     cuts = np.unique(np.r_[0, tail, inner, size - tail])
     ends = np.r_[cuts[1:], size]
     ranks, means = (cuts + ends) / 2, np.add.reduceat(ordered, cuts) / (ends - cuts)
     free = ~heaped[np.searchsorted(first, ranks, side="right") - 1]
-    # The ends are pushed out as far as the outer blocks spread, so that the variance is kept.
-    low, high = (means[end] + side * 1.5 * ordered[cuts[end] : ends[end]].std() for end, side in ((0, -1), (-1, 1)))
+    low, high = (
+        means[end] + side * _END_REACH * ordered[cuts[end] : ends[end]].std() for end, side in ((0, -1), (-1, 1))
+    )
     outer = np.array([not heaped[0], not heaped[-1]])
     ranks = np.r_[ranks[free], first[heaped], (first + counts)[heaped] - 1e-6, np.array([0, size])[outer]]
     knots = np.r_[means[free], distinct[heaped], distinct[heaped], np.array([low, high])[outer]]
@@ -75,12 +89,12 @@ class LocalQuantiles(Stored):
 
     stored = ["cuts", "quantiles"]
 
-    def __init__(self, scores: Array, values: Array, heaps: bool = True, least: int = 30) -> None:
-        groups = int(np.clip(min(len(scores) / least, len(scores) ** 0.4), 1, 24))
+    def __init__(self, scores: Array, values: Array, summarise: Callable[[Array], Quantiles], least: int = 30) -> None:
+        groups = int(np.clip(min(len(scores) / least, len(scores) ** _GROUP_GROWTH), 1, _MOST_GROUPS))
         self.cuts = np.unique(np.quantile(scores, np.arange(1, groups) / groups, method="lower"))
         self.cuts = self.cuts[self.cuts < np.sort(scores)[-min(least // 2, len(scores))]]
         group = np.searchsorted(self.cuts, scores)
-        self.quantiles = [Quantiles(values[group == number], heaps) for number in range(len(self.cuts) + 1)]
+        self.quantiles = [summarise(values[group == number]) for number in range(len(self.cuts) + 1)]
 
     def draw(self, scores: Array, rng: np.random.Generator) -> Array:
         group, values = np.searchsorted(self.cuts, scores), np.empty(len(scores))

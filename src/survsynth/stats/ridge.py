@@ -7,8 +7,9 @@ from scipy.linalg import solve_triangular
 
 from survsynth.core.arrays import Array
 
-_WIDE = 150
-_PENALTIES = (1.0, 8.0, 40.0, 200.0, 1_000.0, 10_000.0)
+_NEARLY_ALL = 0.97
+_ROWS_A_TERM = 50  # With so many, only the least penalty is worth trying.
+_PENALTIES = (1.0, 10.0, 60.0, 400.0)
 
 
 class RidgeFit(NamedTuple):
@@ -23,16 +24,16 @@ class RidgePath:
 
     def __init__(self, x: Array) -> None:
         self.x = x
-        plenty = len(x) > 50 * x.shape[1]
+        plenty = len(x) > _ROWS_A_TERM * x.shape[1]
         self.penalties = _PENALTIES[:1] if plenty else _PENALTIES
         gram = x.T @ x
         self.roots = [np.linalg.cholesky(gram + penalty * np.eye(len(gram))) for penalty in self.penalties]
-        self.bases = [solve_triangular(root, x.T, lower=True) for root in self.roots]
+        self.bases = [solve_triangular(root, x.T, lower=True, check_finite=False) for root in self.roots]
 
     def fit(self, terms: int, targets: Array, rows: Array) -> RidgeFit:
         """Regress `targets`, of shape (rows, outputs), on the first `terms` columns. `rows` is a mask."""
-        if not rows.all() and terms > _WIDE and rows.mean() > 0.7:
-            # A new factor for each of hundreds of columns is too dear. Absent rows at the mean only add shrinkage.
+        if not rows.all() and rows.mean() > _NEARLY_ALL:
+            # Absent rows at the mean only add a little shrinkage, and spare a new factor.
             padded = np.tile(targets.mean(axis=0), (len(rows), 1))
             padded[rows] = targets
             fit = self.fit(terms, padded, np.ones(len(rows), dtype=bool))
@@ -50,6 +51,25 @@ class RidgePath:
             loadings, leverage = leading @ centred, np.einsum("ij,ij->j", leading, leading) + 1 / len(rows)
             left_out = (centred - leading.T @ loadings) / np.maximum(1 - leverage, 1e-3)[:, None]
             if terms and np.square(left_out).sum() < np.square(best.left_out).sum():
-                slopes = solve_triangular(root[:terms, :terms], loadings, lower=True, trans="T")
+                slopes = solve_triangular(root[:terms, :terms], loadings, lower=True, trans="T", check_finite=False)
                 best = RidgeFit(penalty, slopes, best.intercept, left_out)
         return best
+
+
+def clear_terms(x: Array, gram: Array, targets: Array, least_z: float, most: int) -> Array:
+    """The columns of centred `x` that forward selection takes, each while it explains a target by `least_z` errors."""
+    centred = targets - targets.mean(axis=0)
+    cross, left = x.T @ centred, np.square(centred).sum(axis=0) + 1e-12
+    lengths, basis, chosen = np.diag(gram).copy(), np.empty((0, len(gram))), list[int]()
+    while len(chosen) < min(most, len(gram)):
+        # A term that the chosen ones nearly give would be judged on rounding error.
+        usable = lengths > 1e-3 * np.diag(gram) + 1e-9
+        squared_z = (cross**2 / left).max(axis=1) * len(x) * usable / np.maximum(lengths, 1e-9)
+        if squared_z[best := int(squared_z.argmax())] < least_z**2:
+            break
+        direction = (gram[best] - basis[:, best] @ basis) / np.sqrt(lengths[best])
+        explained = cross[best] / np.sqrt(lengths[best])
+        cross, left = cross - np.outer(direction, explained), np.maximum(left - explained**2, 1e-3 * left)
+        lengths, basis = lengths - direction**2, np.vstack([basis, direction])
+        chosen.append(best)
+    return np.sort(np.array(chosen, dtype=int))

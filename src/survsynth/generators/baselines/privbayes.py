@@ -33,6 +33,7 @@ class PrivBayes(NoisyGenerator):
         structure_share: float = Field(0.3, gt=0, lt=1)
 
     settings: Settings
+    fits_quickly = True
     stored = ["sizes", "network", "tables"]
 
     def _learn(self, cohort: Cohort) -> None:

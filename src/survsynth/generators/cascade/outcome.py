@@ -6,106 +6,104 @@ Aalen-Johansen curves depend only on the first step, so a poor hazard model cann
 
 import numpy as np
 
+from survsynth.cohort.columns import Column, Number
 from survsynth.cohort.design import Design
-from survsynth.cohort.schema import Values
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, apportion
+from survsynth.core.limits import MODELLED_LEVELS, SMALL_CELL
 from survsynth.core.stored import Stored
 from survsynth.generators.cascade.closing import Closing
+from survsynth.generators.cascade.column import bounds_for
 from survsynth.generators.cascade.hazards import Hazard
 from survsynth.metrics.hazard_ratios import RIDGE
+from survsynth.stats.margins import noisy_counts, smooth_margin
 from survsynth.stats.partial_likelihood import PartialLikelihood, relative_risk
 from survsynth.stats.quantiles import Quantiles, even_shares
 from survsynth.stats.risk_sets import Endpoint
 
-_INTERVALS = 40
-_STEERING_ROUNDS = 6
+_TAIL, _TAIL_REACH = 10, 0.6  # A cause's times go on past their safe bound, by this much of the span of so many.
+_INTERVALS = 20  # For each kind of outcome. Within one, the hazards are taken as constant.
+_TIME_DETAIL = 2  # Curves are what users look at first, so times get more pieces than a covariate.
 
 
 class OutcomeModel(Stored):
     stored = ["design", "time_column", "counts", "times", "closing", "hazards"]
 
-    def __init__(self, cohort: Cohort, rng: np.random.Generator) -> None:
-        self.design, self.time_column = Design(cohort), cohort.schema.time_column
-        time, event, _ = cohort.endpoint()
-        x, self.counts = self.design(cohort.values), np.bincount(event)
-        # Censoring comes last, because at a tie events leave first.
-        codes = [int(code) for code in np.roll(np.arange(len(self.counts)), -1) if self.counts[code]]
-        self.times = {code: Quantiles(time[event == code]) for code in codes}
-        self.closing = Closing.find(x, time, event == 0)
+    def __init__(self, cohort: Cohort, columns: list[Column], noise: float, rng: np.random.Generator) -> None:
+        """The hazards depend on `columns`, with `noise` standard errors added to their slopes."""
+        self.design, self.time_column = Design(cohort, columns, most_levels=MODELLED_LEVELS), cohort.schema.time_column
+        self.design.coarsen()
+        x, endpoint = self.design(cohort.values), cohort.endpoint()
+        self.counts = noisy_counts(np.bincount(endpoint.event), rng)
+        self.times = time_margins(endpoint, self.time_column, rng)
+        self.closing = Closing.find(x, endpoint.time, endpoint.event == 0, rng)
         # Where the study's end explains censoring, it takes the place of a hazard model.
-        self.hazards = {code: Hazard(x, time, event == code, rng) for code in codes if code or not self.closing}
+        self.hazards = {
+            code: Hazard(x, endpoint._replace(event=1 * (endpoint.event == code)), code > 0, noise, rng)
+            for code in self.times
+            if code or not self.closing
+        }
 
-    def draw(self, values: Values, rows: int, noise: float, rng: np.random.Generator) -> tuple[Array, Array]:
-        """`noise` is the spread left in the Cox coefficients, as a share of a bootstrap's."""
-        x, counts = self.design(values or {"": np.zeros(rows)}), apportion(self.counts, rows, rng)
-        times = {
-            code: self.time_column.conform(curve(even_shares(counts[code], rng))) for code, curve in self.times.items()
-        }
-        limits = self.closing.limits(x) if self.closing else np.full(rows, np.inf)
-        log_risks = {code: hazard.log_risks(x) for code, hazard in self.hazards.items()}
-        clocks = {code: rng.exponential(size=rows) for code in times}
-        scale = self.counts.sum() / rows
-        steered = {
-            code: h for code, h in self.hazards.items() if code and h.covariance_root is not None and counts[code]
-        }
-        targets = {
-            code: h.coefficients + noise * np.sqrt(scale) * h.covariance_root @ _on_sphere(x.shape[1], rng)
-            for code, h in steered.items()
-        }
-        pushes = {code: np.zeros(rows) for code in log_risks}
-        # Newton's method on the dealt outcomes. The clocks stay fixed, so each round only corrects the last.
-        best, least_miss = None, np.inf
-        for _ in range(_STEERING_ROUNDS):
-            risks = {code: relative_risk(log_risks[code] + pushes[code]) for code in log_risks}
-            time, event = self._deal(times, risks, clocks, limits)
-            miss = 0.0
-            for code, target in targets.items():
-                found = PartialLikelihood(x, Endpoint(time, event), code).fit(
-                    RIDGE / scale, target, tolerance=0.01 * len(target)
-                )
-                error = found.coefficients - target
-                pushes[code] -= np.clip(x @ error, -2, 2)
-                miss += np.mean((error / found.standard_errors) ** 2)
-            if miss < least_miss:
-                best, least_miss = (time, event), miss
-            if miss <= 0.03 * len(targets):
-                break
-        assert best
-        return best
+    def outcomes(self, rows: int, rng: np.random.Generator) -> Endpoint:
+        """By kind, and rising within each."""
+        counts = apportion(self.counts, rows, rng)
+        times = [self.time_column.conform(curve(even_shares(counts[code], rng))) for code, curve in self.times.items()]
+        return Endpoint(np.concatenate(times), np.repeat(list(self.times), list(map(len, times))))
 
-    def _deal(
-        self, times: dict[int, Array], risks: dict[int, Array], clocks: dict[int, Array], limits: Array
-    ) -> tuple[Array, Array]:
-        """Interval by interval, each outcome goes to the row at risk whose clock for it runs out next."""
-        rows, clocks = len(limits), {code: clock.copy() for code, clock in clocks.items()}
-        time, event, at_risk = np.empty(rows), np.empty(rows, dtype=int), np.arange(rows)
-        shares = np.linspace(0, 1, _INTERVALS + 1)[1:]
+    def deal(self, outcomes: Endpoint, x: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """For each of the outcomes, the row of `x` that gets it, and its time, which the study's close may cut short.
+
+        Interval by interval, each outcome goes to the row at risk whose clock for it runs out next.
+        """
+        limits = self.closing.limits(x) if self.closing else np.full(len(x), np.inf)
+        risks = {code: relative_risk(hazard.log_risks(x)) for code, hazard in self.hazards.items()}
+        places = {code: own for code in self.times if len(own := np.flatnonzero(outcomes.event == code))}
+        clocks = {code: rng.exponential(size=len(x)) for code in places}
         edges = np.unique(
-            np.concatenate([np.quantile(t, shares[1::2], method="lower") for t in times.values() if len(t)])
+            [outcomes.time[own[np.linspace(0, len(own) - 1, _INTERVALS + 1).astype(int)]] for own in places.values()]
         )
-        for start, end in zip(np.r_[-np.inf, edges], edges, strict=False):
-            for code, pool in times.items():
-                due = pool[np.searchsorted(pool, start, "right") : np.searchsorted(pool, end, "right")]
-                if not len(due):
-                    continue
+        due_by = {
+            code: np.split(own, np.searchsorted(outcomes.time[own], edges, "right")) for code, own in places.items()
+        }
+        holder, at_risk = np.empty(len(x), dtype=int), np.arange(len(x))
+        for interval in range(len(edges)):
+            for code, due in ((code, own[interval]) for code, own in due_by.items() if len(own[interval])):
+                middle = outcomes.time[due[len(due) // 2]]
                 if self.closing and not code:
-                    risk = self.closing.rate(limits[at_risk] - due[len(due) // 2])
+                    risk = self.closing.rate(limits[at_risk] - middle)
                 else:
-                    risk = risks[code][np.searchsorted(self.hazards[code].cuts, due[len(due) // 2])][at_risk]
+                    risk = risks[code][np.searchsorted(self.hazards[code].cuts, middle)][at_risk]
                 wait = clocks[code][at_risk] / risk
                 chosen = np.argpartition(wait, len(due) - 1)[: len(due)]
                 chosen = chosen[np.argsort(wait[chosen], kind="stable")]
                 clocks[code][at_risk] -= wait[chosen[-1]] * risk
-                time[at_risk[chosen]], event[at_risk[chosen]] = due, code
-                at_risk = np.delete(at_risk, chosen)
+                holder[due], at_risk = at_risk[chosen], np.delete(at_risk, chosen)
         step = self.time_column.step or 1e-12
-        return np.minimum(
-            time, np.floor(limits.clip(self.time_column.low, self.time_column.high) / step + 1e-6) * step
-        ), event
+        latest = np.floor(limits.clip(self.time_column.low, self.time_column.high) / step + 1e-6) * step
+        return holder, np.minimum(outcomes.time, latest[holder])
+
+    def cox_residuals(self, x: Array, endpoint: Endpoint) -> Array:
+        """Features of unit variance, whose means are 0 among rows that give the model's Cox coefficients."""
+        patients, blocks = self.counts.sum(), [np.empty((len(x), 0))]
+        for code, hazard in self.hazards.items():
+            if code and hazard.covariance_root is not None and (endpoint.event == code).any():
+                residuals = PartialLikelihood(x, endpoint, code).score_residuals(hazard.coefficients)
+                blocks.append((residuals - RIDGE * hazard.coefficients / patients) @ hazard.covariance_root)
+        return np.hstack(blocks) * np.sqrt(patients)
 
 
-def _on_sphere(size: int, rng: np.random.Generator) -> Array:
-    """Noise of unit variance whose total size is never unlucky."""
-    normal = rng.normal(size=size)
-    return normal / np.sqrt(np.mean(normal**2))
+def time_margins(endpoint: Endpoint, column: Number, rng: np.random.Generator) -> dict[int, Quantiles]:
+    """By outcome. Censoring comes last, because at a tie events leave first."""
+    margins, order = {}, np.argsort(endpoint.time, kind="stable")
+    longest = bounds_for(column, endpoint.time[order], rng)[1]
+    for code in sorted(np.unique(endpoint.event).tolist(), key=lambda code: code == 0):
+        times = np.sort(endpoint.time[endpoint.event == code])
+        low, high = bounds_for(column, times, rng)
+        if code and times[-1] > high:  # Ending at the safe bound would flatter the end of the curve.
+            high += _TAIL_REACH * max(high - times[-2 * _TAIL :].mean(), 0)
+        # If the last patient to leave had an event, the curve would fall to zero where the real one does not.
+        outlast = code == 0 and (endpoint.event[order[-SMALL_CELL:]] == 0).any()
+        margins[code] = smooth_margin(
+            times, column.step, rng, 0, (low, longest if outlast else min(high, longest)), _TIME_DETAIL
+        )
+    return margins

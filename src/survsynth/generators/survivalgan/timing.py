@@ -14,7 +14,7 @@ from survsynth.core.settings import Settings
 from survsynth.core.spec import Spec
 from survsynth.predictors.base import least_positive
 from survsynth.predictors.registry import predictor_spec
-from survsynth.stats.quantiles import LocalQuantiles
+from survsynth.stats.quantiles import LocalQuantiles, block_quantiles
 from survsynth.stats.trees import Trees, table
 
 
@@ -61,7 +61,8 @@ class TimeRegressor(Estimator):
             self.trees.append(Trees.grow(parameters, self.settings.rounds, training, judged))
             predicted[held] = self.trees[-1](features[held])
         self.spreads = {
-            int(code): LocalQuantiles(predicted[event == code], time[event == code]) for code in np.unique(event)
+            int(code): LocalQuantiles(predicted[event == code], time[event == code], block_quantiles)
+            for code in np.unique(event)
         }
 
     def times(self, values: Values, event: Array, rng: np.random.Generator) -> Array:

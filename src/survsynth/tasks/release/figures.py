@@ -13,6 +13,7 @@ from survsynth.cohort.columns import Column
 from survsynth.cohort.design import Design
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
+from survsynth.core.limits import MODELLED_LEVELS
 from survsynth.metrics.hazard_comparison import cox_estimate
 from survsynth.metrics.hazard_ratios import Z95
 from survsynth.tasks.curve_points import curve_points
@@ -65,7 +66,7 @@ def curve_panels(real: Cohort, synthetic: Cohort, group: Column | None) -> Itera
 
 def forest(real: Cohort, synthetic: Cohort, cause: int) -> tuple[str, int]:
     """The picture, and how many weaker terms it leaves out. A number's ratio is for one standard deviation."""
-    design = Design(real)
+    design = Design(real, most_levels=MODELLED_LEVELS)
     estimates = [cox_estimate(design, table, cause) for table in (real, synthetic)]
     varied = np.flatnonzero(design(synthetic.values).std(axis=0) > 1e-9)  # A suppressed level has no synthetic ratio.
     strength = np.abs(estimates[0].coefficients / estimates[0].standard_errors)

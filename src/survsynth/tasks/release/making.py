@@ -1,6 +1,8 @@
 """A release: hold rows out, fit, sample, and audit the very rows that will be handed over."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -24,6 +26,9 @@ from survsynth.tasks.synthesize import Synthesizer
 
 LEAST_AUDITED = 100
 _FOLDS = 5
+_LEAST_HELD_OUT = (
+    500  # A threshold that accuses 1% needs a few patients above it, so a small cohort is dealt out again.
+)
 _ENOUGH_HELD_OUT = 3_000  # With so many, every interval is narrow enough to decide, and no more folds are fitted.
 _MODELS = {"cox": {"ridge": 5}, "xgboost-aft": {"min_child_weight": 10, "max_depth": 3}}
 _MOST_GROUPS = 12
@@ -91,15 +96,22 @@ def make_release(cohort: Cohort, synthesizer: Synthesizer, rows: int) -> Release
     frame = synthesizer.fit(train).sample(rows)
     train, synthetic, held_out = on_one_schema(train, frame, cohort.subset(fold == 0))
     written = Trial(train, held_out, synthetic, fold == 0)
-    wanted = min(math.ceil(_ENOUGH_HELD_OUT / len(held_out)), _FOLDS)
-    # Under a guarantee a further fit would spend the budget again, on a report that cannot stop the release.
-    further = range(1, wanted if synthesizer.protection.in_a_release().needs_audit else 1)
-    checks = audit(
-        [written, *(_rehearsal(cohort, fold == number, synthesizer, rows) for number in further)], synthesizer.seed
-    )
+    further = list(_further_folds(cohort, synthesizer))
+    rehearsals = (_rehearsal(cohort, held, synthesizer, rows) for held in further)
+    checks = audit(itertools.chain([written], rehearsals), synthesizer.seed)
     controls = audit([written._replace(synthetic=train)], synthesizer.seed)
     notices = [*synthesizer.notices, *giveaways(cohort)]
     return Release(synthesizer, frame, train, synthetic, held_out, checks, controls, notices, 1 + len(further))
+
+
+def _further_folds(cohort: Cohort, synthesizer: Synthesizer) -> Iterator[Array]:
+    """Masks of the patients to hold out in each trial after the first."""
+    if not synthesizer.protection.in_a_release().needs_audit:
+        return  # A further fit would spend the budget again, on a report that cannot stop the release.
+    quick = generator_spec(synthesizer.method, synthesizer.options).kind.fits_quickly
+    rounds = math.ceil(_LEAST_HELD_OUT / len(cohort)) if quick else 1
+    for trial in range(1, min(math.ceil(_ENOUGH_HELD_OUT * _FOLDS / len(cohort)), _FOLDS * rounds)):
+        yield cohort.folds(synthesizer.seed + trial // _FOLDS, _FOLDS) == trial % _FOLDS
 
 
 def _rehearsal(cohort: Cohort, held: Array, synthesizer: Synthesizer, rows: int) -> Trial:
