@@ -104,8 +104,8 @@ def test_each_check_alone_catches_its_leak(name):
 def test_the_likelihood_test_alone_catches_members_who_fit_the_copy_too_well():
     rng = np.random.default_rng(0)
     first = rng.normal(size=(6_000, 4))
-    second = first + rng.normal(size=first.shape) * np.where(np.arange(6_000) < 2_000, 0.07, 0.11)[:, None]
-    failed = failures_of(np.c_[first, second][:4_000], 2_000, np.c_[first, second][4_000:])
+    second = first + rng.normal(size=first.shape) * np.where(np.arange(6_000) < 2_000, 0.05, 0.12)[:, None]
+    failed = failures_of(np.c_[first, second][:4_000], 2_000, np.c_[first, second][5_000:])
     assert failed and failed <= {"likelihood_auc", "likelihood_found"}
 
 

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 from charset_normalizer import from_bytes

@@ -145,7 +145,7 @@ def _difference(first: Estimate, second: Estimate) -> Estimate:
 
 def _sides(*masks: Array) -> list[Array]:
     """Every cell of the masks' cross table."""
-    cell = sum(2**place * mask.astype(int) for place, mask in enumerate(masks))
+    cell = 2 ** np.arange(len(masks)) @ np.array(masks)
     return [cell == number for number in range(2 ** len(masks))]
 
 

@@ -12,8 +12,8 @@ _MOVES = 16  # The most promising of a block, among which the best are found exa
 def balanced_choice(features: Array, excess: Array) -> tuple[Array, Array]:
     """The candidate for each place, and by how much the sums still miss.
 
-    `features` has the shape (places, candidates, features), and should sum to minus `excess`. The search starts from the
-    first candidates, which are a fair sample, and changes only those that help. So it leaves alone what it does not see.
+    `features` has the shape (places, candidates, features), and should sum to minus `excess`. The search starts from
+    the first candidates, a fair sample, and changes only those that help. So it leaves alone what it does not see.
     """
     places = len(features)
     choice, miss = np.zeros(places, dtype=int), excess.astype(features.dtype) + features[:, 0].sum(axis=0)
@@ -21,7 +21,7 @@ def balanced_choice(features: Array, excess: Array) -> tuple[Array, Array]:
     lengths = np.einsum("pcc->pc", products)
     distances = lengths[:, :, None] + lengths[:, None, :] - 2 * products
     starts = np.arange(0, places, _BLOCK)
-    for start in np.resize(starts, max(_STEPS, len(starts))):
+    for start in np.resize(starts, max(_STEPS, len(starts))).tolist():
         block = np.arange(start, min(start + _BLOCK, places))
         pull = features[start : start + _BLOCK] @ miss
         costs = 2 * (pull - pull[block - start, choice[block], None]) + distances[block, choice[block]]

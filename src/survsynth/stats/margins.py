@@ -1,5 +1,7 @@
 """Smooth summaries of one column, in which no number rests on one or two patients."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import ndtr, ndtri
 
@@ -45,15 +47,23 @@ def smooth_margin(
     blur: float = 0,
     bounds: tuple[float, float] | None = None,
     detail: float = 1,
+    holes: Sequence[float] = (),
 ) -> Quantiles:
     """True heaps, and between them a few pieces that are straight against normal scores.
 
     `step` is the values' grid, `blur` is noise in standard errors, and `detail` multiplies the pieces. The margin stays
-    inside the safe bounds, which may be given.
+    inside the safe bounds, which may be given, and off the values in `holes`.
     """
     ordered = np.sort(values)
     distinct, counts = np.unique(ordered, return_counts=True)
     heaped = _heaped(distinct, counts, step)
+    for hole in (hole for hole in holes if ordered[0] < hole < ordered[-1]):  # A heap of no rows.
+        place = np.searchsorted(distinct, hole)
+        distinct, counts, heaped = (
+            np.insert(distinct, place, hole),
+            np.insert(counts, place, 0),
+            np.insert(heaped, place, 1),
+        )
     heaps, rest, cell = distinct[heaped], np.repeat(distinct[~heaped], counts[~heaped]), step or 0
     if len(rest) < SMALL_CELL and len(heaps):
         shares = np.cumsum(weights := noisy_counts(counts[heaped], rng, blur)) / weights.sum()

@@ -1,5 +1,6 @@
 """One column of the chain: its margin, the terms that later steps see of it, and its own step."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,9 @@ class ColumnModel(Stored):
         self.states = distinct[own]
         self.rare = (distinct[~own], noisy_counts(counts[~own], rng)) if column.discrete else None
         noisy = noisy_counts(np.bincount(self.state(values)), rng)
-        self.shares, self.scale, self.margin = noisy / noisy.sum(), None, None
+        self.shares = noisy / noisy.sum()
+        self.scale: Quantiles | None = None
+        self.margin: Quantiles | None = None
         if isinstance(column, Number) and (~np.isnan(distinct)).sum() > 2:
             self.scale = _margin(column, values[~np.isnan(values)], rng, 0)
         # An ordered column speaks through its score; of two states, one says it all.
@@ -78,7 +81,7 @@ class ColumnModel(Stored):
         free = state == len(self.states)
         if isinstance(self.column, Number) and not self.column.discrete and free.any():
             same = self.scale and not blur and np.isnan(self.states).all()
-            self.margin = self.scale if same else _margin(self.column, values[free], rng, blur)
+            self.margin = self.scale if same else _margin(self.column, values[free], rng, blur, self.states.tolist())
             ordered = np.sort(values[free])
             ranks = np.searchsorted(ordered, values[free]) + np.searchsorted(ordered, values[free], "right")
             self.number_step = NumberStep(regressors, earlier, ndtri(ranks / (2 * len(ordered))), free, rng)
@@ -110,8 +113,10 @@ def bounds_for(column: Number, ordered: Array, rng: np.random.Generator) -> tupl
     return column.low if column.low > ordered[0] else low, column.high if column.high < ordered[-1] else high
 
 
-def _margin(column: Number, values: Array, rng: np.random.Generator, blur: float) -> Quantiles:
-    return smooth_margin(values, column.step, rng, blur, bounds_for(column, np.sort(values), rng))
+def _margin(
+    column: Number, values: Array, rng: np.random.Generator, blur: float, holes: Sequence[float] = ()
+) -> Quantiles:
+    return smooth_margin(values, column.step, rng, blur, bounds_for(column, np.sort(values), rng), holes=holes)
 
 
 def _columns(x: Array, terms: Array) -> Array:

@@ -38,7 +38,7 @@ class Formula(Stored):
         candidates = [c.name for c in earlier[-_MOST_CANDIDATES:] if c.high > c.low]
         whole = np.column_stack([values[name][rows] for name in (*candidates, column.name)])
         for logarithmic in (False, True):
-            usable = ~(whole <= 0).any(axis=0) | (not logarithmic)
+            usable = ((whole <= 0).sum(axis=0) == 0) | (not logarithmic)
             if not usable[-1] or not usable[:-1].any() or not _suffice(len(rows), usable.sum()):
                 continue
             if found := _exact_fit(np.log(whole[:, usable]) if logarithmic else whole):

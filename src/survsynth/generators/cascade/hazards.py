@@ -53,7 +53,8 @@ class Hazard(Stored):
             estimate = PartialLikelihood(self._extended(x), endpoint, 1).fit(RIDGE, start, _TOLERANCE)
         self.slopes = estimate.coefficients.copy()
         self.cuts = np.unique(_two_digits(np.quantile(endpoint.event_times, np.arange(1, _EPOCHS) / _EPOCHS)))
-        self.drifts, self.correction = np.zeros(x.shape[1]), None
+        self.drifts = np.zeros(x.shape[1])
+        self.correction: Correction | None = None
         if rich:
             self._follow_epochs(x, endpoint, estimate, rng)
         self.slopes += np.r_[
