@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from survsynth import Cohort, Synthesizer, release
+from survsynth import Cohort, Synthesizer, read_cohort, release
 from survsynth.cohort.alignment import on_one_schema
 from survsynth.cohort.design import Design
 from survsynth.metrics.questions import answers
 from survsynth.papers.datasets.recipes import load, survival_table
 from survsynth.papers.datasets.simulators import observed, trial
-from survsynth.privacy.audit import RULES, Check, Trial, audit
+from survsynth.privacy.audit import LIMITS, Check, Trial, audit
 from survsynth.privacy.nearness import Risk
 
 
@@ -113,12 +113,33 @@ def test_the_likelihood_test_alone_catches_members_who_fit_the_copy_too_well():
 @pytest.mark.parametrize(("figure", "limit"), [("auc", 0.65), ("found", 0.05)])
 def test_either_figure_of_a_test_blocks_by_its_estimate(test, figure, limit):
     risks = [Risk(limit + 0.001, 1), Risk(limit - 0.001, 0.01), Risk(limit - 0.03, 0.01)]
-    assert [Check(RULES[f"{test}_{figure}"], risk).result for risk in risks] == ["failed", "inconclusive", "passed"]
+    assert [Check(LIMITS[f"{test}_{figure}"], risk).result for risk in risks] == ["failed", "inconclusive", "passed"]
 
 
 @pytest.mark.parametrize("shape", [(1_000, 4, 1_000), (600, 40, 600)])
 def test_a_new_sample_of_the_population_fails_nothing(shape):
     assert failures(*shape, lambda x, rng: rng.normal(size=x.shape)) == set()
+
+
+def test_real_pairs_of_dates_and_impossible_patients_each_block_a_release(extracts, tmp_path, monkeypatch):
+    cohort = read_cohort(extracts / "registry.csv", "last_seen", "status", origin="diagnosed")
+    sample, real = Synthesizer.sample, cohort.split(0, folds=5)[0].frame
+
+    def with_real_dates(*arguments):
+        rows = sample(*arguments)
+        early = pd.to_datetime(real.diagnosed, dayfirst=True).dt.year < 2010
+        late = rows.index[pd.to_datetime(rows.diagnosed, dayfirst=True).dt.year > 2011][:120]
+        rows.loc[late, ["born", "diagnosed"]] = real.loc[early, ["born", "diagnosed"]].to_numpy()[:120]
+        return rows
+
+    def with_a_living_cause(*arguments):
+        rows = sample(*arguments)
+        return rows.assign(cause=rows.cause.mask(rows.index == rows.cause.isna().idxmax(), "I64"))
+
+    for name, leak in (("date_pairs", with_real_dates), ("impossible", with_a_living_cause)):
+        monkeypatch.setattr(Synthesizer, "sample", leak)
+        made = release(cohort, tmp_path / name, seed=0)
+        assert made.blocked and made.failures == [made.checks[name]]
 
 
 def test_a_small_cohort_is_inconclusive_and_a_large_one_passes(tmp_path):

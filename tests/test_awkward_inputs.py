@@ -87,7 +87,7 @@ WORKS = {
         about(r.rows.crp, "<0.1", 0.03, 0.015) and "'crp' is read as a number" in r.told,
         not set(r.rows.crp) <= set(r.real.crp),
     ],
-    "copy-of-time": lambda r: ["followup_days" not in r.rows, "duplicates the time" in r.told],
+    "copy-of-time": lambda r: [r.rows.followup_days.equals(r.rows.time), "duplicates the time" in r.told],
     "extreme-outlier": lambda r: [r.rows.age.astype(int).max() <= 90, "max: 117" not in r.released],
     "more-columns-than-rows": lambda r: [
         r.rows.shape == (150, 167) and "165 covariates exceed the 150 rows" in r.told,

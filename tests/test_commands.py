@@ -16,10 +16,10 @@ def test_help_loads_no_numerical_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
-def test_the_dictionary_from_check_changes_nothing(cli, inputs):
+def test_the_dictionary_from_check_gives_what_its_flags_do(cli, inputs):
     source = inputs / "id-column.csv"
     assert cli("check", source, "--out", "dictionary.yaml").status == 0
-    cli("generate", source, "--out", "plain.csv")
+    cli("generate", source, "--id", "patient_id", "--out", "plain.csv")
     cli("generate", source, "--dictionary", "dictionary.yaml", "--out", "declared.csv")
     assert Path("plain.csv").read_bytes() == Path("declared.csv").read_bytes()
 

@@ -4,7 +4,9 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from test_rules import registry_holds
 
 from survsynth import InputError, Synthesizer
 from survsynth.core import format1, storage, tags
@@ -12,7 +14,13 @@ from survsynth.core.plugins import resolve
 from survsynth.papers.datasets.recipes import survset_table
 
 SAVED = Path(__file__).parent / "saved_models"
-OF_OTHER_COHORTS = {"1-cascade-smarto", "1-cascade-notation", "1-cascade-extremes", "2-cascade-smarto"}
+OF_OTHER_COHORTS = {
+    "1-cascade-smarto",
+    "1-cascade-notation",
+    "1-cascade-extremes",
+    "2-cascade-smarto",
+    "2-cascade-registry",
+}
 
 
 def tree_of(path):
@@ -54,6 +62,11 @@ def test_a_stored_model_keeps_its_notation_and_its_guarantee(cli):
     assert "<0.1" in Path("out.csv").read_text()
     assert Synthesizer.load(SAVED / "1-privbayes-public.npz").epsilon == pytest.approx(50)
     assert Synthesizer.load(SAVED / "1-privbayes.npz").epsilon is None
+
+
+def test_a_stored_model_keeps_its_dates_ids_and_rules(extracts):
+    rows = Synthesizer.load(SAVED / "2-cascade-registry.npz").sample()
+    assert all(np.all(part) for part in registry_holds(rows, pd.read_csv(extracts / "registry.csv")))
 
 
 def test_every_tag_has_a_stored_example_of_each_of_its_versions():

@@ -9,22 +9,20 @@ from typing import Any
 
 import yaml
 
+from survsynth.cohort.declaration import Declaration, read_declaration
 from survsynth.cohort.table import Cohort
 from survsynth.core.errors import InputError
 from survsynth.core.settings import merged
 from survsynth.io.reading import read_cohort
 
 
+def declaration_of(arguments: Namespace) -> Declaration:
+    flags = ("time", "event", "censored", "decimal", "encoding", "id", "origin", "entry", "endpoint")
+    return read_declaration(arguments.dictionary).overruled(**{flag: getattr(arguments, flag) for flag in flags})
+
+
 def cohort_of(arguments: Namespace) -> Cohort:
-    return read_cohort(
-        arguments.file,
-        arguments.time,
-        arguments.event,
-        censored=arguments.censored,
-        dictionary=arguments.dictionary,
-        decimal=arguments.decimal,
-        encoding=arguments.encoding,
-    )
+    return read_cohort(arguments.file, dictionary=declaration_of(arguments))
 
 
 def tell(notices: Iterable[str]) -> None:

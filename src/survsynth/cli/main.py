@@ -113,6 +113,15 @@ def _add_cohort(sub: argparse.ArgumentParser, name: str) -> None:
     sub.add_argument("file", metavar=name, help="CSV, TSV, Excel, Parquet, Stata, SAS or SPSS; one row a patient")
     sub.add_argument("--time", metavar="COL", help="the length of follow-up")
     sub.add_argument("--event", metavar="COL", help="censored, or the cause that ended follow-up")
+    sub.add_argument("--id", metavar="COL", help="the patient; the output has new ids of the same look")
+    sub.add_argument("--origin", metavar="COL", help="the date of time zero; dates are kept, and --time may be one")
+    sub.add_argument("--entry", metavar="COL", help="when the patient came under observation, on the scale of --time")
+    sub.add_argument(
+        "--endpoint",
+        action="append",
+        metavar="TIME[:EVENT]",
+        help="a further event; repeatable. Without EVENT, an empty TIME means none",
+    )
     sub.add_argument("--censored", action="append", metavar="VALUE", help="the event value that means censored")
     sub.add_argument("--dictionary", metavar="FILE", help="column types and codes, as written by check")
     sub.add_argument("--decimal", choices=".,", metavar="MARK", help="the decimal mark, where the file leaves it open")

@@ -19,7 +19,7 @@ def risk(arguments: Namespace) -> None:
     check_writable(arguments.out)
     model, cohort = predictor(arguments.model, arguments.seed, **options_of(arguments)), cohort_of(arguments)
     tell([*cohort.notices, *giveaways(cohort)])
-    horizons, covariates, longest = arguments.horizons, cohort.schema.covariates, cohort.schema.time_column.high
+    horizons, covariates, longest = arguments.horizons, cohort.schema.covariates, cohort.endpoint().time.max()
     if wrong := [horizon for horizon in horizons if not 0 <= horizon <= longest]:
         raise InputError(
             f"The horizon {wrong[0]:g} is outside the follow-up, which runs from 0 to {longest:g}. "

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from survsynth.cohort.checks import find_column, time_problems, where
+from survsynth.cohort.checks import time_problems
 from survsynth.cohort.columns import Column, Number
+from survsynth.cohort.dates import Date
 from survsynth.cohort.dtypes import plain
+from survsynth.cohort.events import BLANK
+from survsynth.cohort.pointing import find_column, where
 from survsynth.cohort.spelling import folded
 from survsynth.cohort.table import Cohort
 from survsynth.core.errors import InputError
@@ -18,7 +21,9 @@ def aligned(frame: pd.DataFrame, cohort: Cohort, columns: Sequence[Column]) -> p
     for column in columns:
         values = column.respelled(plain(frame[find_column(list(frame.columns), column.name)]))
         if column.name == cohort.schema.event:
-            synonyms = values.map(folded).isin([folded(code) for code in cohort.censoring_codes])
+            synonyms = values.map(lambda value: BLANK if pd.isna(value) else folded(value)).isin(
+                [folded(code) for code in cohort.censoring_codes]
+            )
             values = values.mask(synonyms, column.levels[0])
         result[column.name] = values
     table = pd.DataFrame(result, frame.index)
@@ -38,7 +43,11 @@ def on_one_schema(cohort: Cohort, *others: pd.DataFrame | Cohort) -> list[Cohort
     frames = [aligned(other.frame if isinstance(other, Cohort) else other, cohort, schema.columns) for other in others]
     for frame in frames:
         event = frame[schema.event]
-        problems = time_problems(schema.time, frame[schema.time], all_zero=True)
+        time = frame[schema.time]
+        is_date = isinstance(schema.time_column, Date)
+        problems = (
+            where(time.name, time, time.isna(), "Fill it in.") if is_date else time_problems(time.name, time, True)
+        )
         problems += where(
             event.name, event, ~event.isin(schema[event.name].levels), "The training rows have no such outcome."
         )

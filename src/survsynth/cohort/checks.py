@@ -8,6 +8,7 @@ import pandas as pd
 
 from survsynth.cohort.columns import LARGEST_NUMBER
 from survsynth.cohort.declaration import Declaration, DeclaredColumn
+from survsynth.cohort.pointing import find_column, where
 from survsynth.cohort.screening import are_written_dates, is_calendar
 from survsynth.cohort.spelling import folded
 from survsynth.core.errors import InputError, unknown
@@ -42,14 +43,6 @@ def check_shape(names: list[str], rows: int) -> None:
         )
 
 
-def find_column(names: Sequence[str], wanted: str) -> str:
-    """The header that `wanted` means, whatever its letter case and spacing."""
-    matches = [wanted] if wanted in names else [name for name in names if folded(name) == folded(wanted)]
-    if len(matches) != 1:
-        raise unknown("column", wanted, names)
-    return matches[0]
-
-
 def outcome_names(names: Sequence[str], time: str | None, event: str | None) -> tuple[str, str]:
     if not time or not event:
         raise InputError("Name the time and event columns, with --time and --event or in the dictionary.")
@@ -57,24 +50,6 @@ def outcome_names(names: Sequence[str], time: str | None, event: str | None) -> 
     if time == event:
         raise InputError(f"Column {time!r} cannot be both the time and the event.")
     return time, event
-
-
-def where(name: str, values: pd.Series, wrong: pd.Series, fix: str, shown: int = 5) -> list[str]:
-    """A problem that names the column and its first wrong cells, by the index's labels; none if all is well."""
-    found = values[np.asarray(wrong.fillna(False), dtype=bool)]
-    if found.empty:
-        return []
-    unit = values.index.name if values.index.name == "line" else "row"
-    cells = [
-        f"{'is empty' if pd.isna(value) or value == '' else 'holds ' + _shown(value)} on {unit} {label}"
-        for label, value in found.head(shown).items()
-    ]
-    more = f" (and {len(found) - shown} more)" if len(found) > shown else ""
-    return [f"Column {name!r} {', '.join(cells)}{more}. {fix}"]
-
-
-def _shown(value: object) -> str:
-    return repr(value[:40]) if isinstance(value, str) else folded(value)
 
 
 def declaration_problems(declared: Declaration, frame: pd.DataFrame) -> list[str]:
@@ -89,7 +64,9 @@ def declaration_problems(declared: Declaration, frame: pd.DataFrame) -> list[str
 def time_problems(name: str, values: pd.Series, all_zero: bool = False) -> list[str]:
     if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
         held = "dates" if values.dtype.kind == "M" else f"{values.dtype} values"
-        return [f"Column {name!r} must hold the length of follow-up as a number, not {held}."]
+        return [
+            f"Column {name!r} must hold the length of follow-up as a number, not {held}.{' For a date, give --origin.' * (held == 'dates')}"
+        ]
     problems = where(name, values, values.isna(), "Fill in the time or remove the row.")
     problems += where(name, values, values < 0, "A time cannot be negative: correct it or remove the row.")
     if not problems and not all_zero and not (values > 0).any():
@@ -99,7 +76,7 @@ def time_problems(name: str, values: pd.Series, all_zero: bool = False) -> list[
 
 def _dates_as_times(name: str, values: pd.Series) -> list[str]:
     numbers = values.to_numpy(float)
-    fix = "That is a date. Give the length of follow-up instead, such as the days from entry to that date."
+    fix = "That is a date. Name the date of time zero with --origin, or give the length of follow-up."
     if np.ptp(numbers) and is_calendar(name, numbers):
         return where(name, values, values.notna(), fix, shown=1)
     return where(name, values, pd.Series(are_written_dates(numbers) & (numbers > 100 * np.median(numbers))), fix)

@@ -13,7 +13,7 @@ from survsynth.core.errors import InputError, unknown
 from survsynth.core.limits import FEW_VALUES, SMALL_CELL
 from survsynth.core.settings import Record
 
-Kind = Literal["number", "integer", "category"]
+Kind = Literal["number", "integer", "category", "date"]
 LARGEST_NUMBER = 1e30  # Its square is still finite in single precision's sums.
 _MAX_DECIMALS = 10
 
@@ -218,6 +218,10 @@ class Number(Column):
 
     def text(self, values: pd.Series) -> pd.Series:
         return self.notation.text(values, self.decimals)
+
+    def shown(self, value: float, decimals: int) -> str:
+        """An encoded value, for a reader."""
+        return f"{value:.{decimals}f}"
 
 
 class Integer(Number):

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survsynth.cohort.checks import find_column
 from survsynth.cohort.columns import Column
+from survsynth.cohort.pointing import find_column
 from survsynth.cohort.schema import Schema
 from survsynth.core.arrays import Array
 from survsynth.core.errors import InputError

@@ -1,5 +1,6 @@
 """The dictionary file that `check` writes and users edit. Whatever it leaves out is inferred."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -15,12 +16,14 @@ from survsynth.core.files import PathLike
 from survsynth.core.settings import Settings
 
 Levels = Annotated[tuple[Level, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
+Texts = Annotated[tuple[str, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v] * bool(v))]
 
 _PREAMBLE = """\
 # Edit this file and pass it back with --dictionary. Any key may be left out. For each column:
-#   type: number, integer or category     levels: the values that a category may hold
+#   type: number, integer, category or date     levels: the values that a category may hold
 #   missing: codes that mean a gap        min, max: values outside these are refused
 #   drop: true leaves the column out; false keeps a number that was taken for an identifier
+# Every synthetic patient keeps the `rules`, and those that `nearly` all real ones keep. Add or strike any.
 """
 
 
@@ -28,6 +31,7 @@ class DeclaredColumn(Settings):
     type: Kind | None = None
     levels: Levels = ()
     missing: Levels = ()
+    censored: Levels = ()  # For the event of a further endpoint.
     min: float | None = None
     max: float | None = None
     decimals: int | None = None
@@ -49,6 +53,13 @@ class Declaration(Settings):
     time: str | None = None
     event: str | None = None
     censored: Levels = ()
+    id: str | None = None
+    origin: str | None = None
+    entry: str | None = None
+    endpoint: Texts = ()
+    rules: Texts | None = None  # None means that they are to be found in the rows.
+    nearly: Texts = ()  # Rules that a few real rows break.
+    date_order: Literal["dmy", "mdy"] | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     distinct_patients: bool = False  # The user vouches that no patient has two rows.
@@ -87,11 +98,14 @@ def declaration_text(
     columns = {column.name: column.entry() for column in schema.columns}
     for name, keys in extras.items():
         columns[name] = columns.get(name, {}) | keys
+    roles: dict[str, Any] = {"id": schema.id and schema.id.name, "origin": schema.origin, "entry": schema.entry}
+    roles["endpoint"] = [":".join(filter(None, pair)) for pair in schema.endpoints]
     content = {"time": schema.time, "event": schema.event, "censored": schema[schema.event].levels[0]}
-    return preamble + yaml.safe_dump(
-        {**content, **heading, "columns": columns},
-        sort_keys=False,
-        allow_unicode=True,
-        default_flow_style=None,
-        width=110,
+    content |= {key: value for key, value in roles.items() if value} | dict(heading)
+    # A rule stands on a line of its own, and a column on one line.
+    top = yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=math.inf)
+    return (
+        preamble
+        + top
+        + yaml.safe_dump({"columns": columns}, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
     )

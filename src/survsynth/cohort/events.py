@@ -6,11 +6,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from survsynth.cohort.columns import describe
+from survsynth.cohort.columns import Column, describe
+from survsynth.cohort.declaration import Declaration
+from survsynth.cohort.pointing import where
 from survsynth.cohort.spelling import Level, folded
 from survsynth.core.errors import InputError
 
 MAX_CAUSES = 20
+BLANK = ""  # The censoring code of a cause that is empty for the living.
+_LEAST_LIVING = 0.05
 _NEGATIVE = {"0", "false", "f", "no", "n"}
 _POSITIVE = {"1", "true", "t", "yes", "y", "dead", "died", "death", "deceased", "event"}
 _EVENT_FREE = re.compile(r"^(0 ?[:=-] ?)?(censor|no event|event.free|(alive|living|cens|none|surviv\w*)$)")
@@ -19,6 +23,50 @@ _MAYBE_EVENT_FREE = re.compile(r"^(0 ?[:=-] ?)?(alive|living|surviv)|lost|withdr
 _DEATH = re.compile(r"(?<!not )(dead|died|death|deceased)")
 # Under such a header, 1 or yes means an event in some files and its absence in others.
 _AMBIGUOUS_HEADER = re.compile(r"cens|cnsr|alive|living|surviv(ed|or|al)$")
+
+
+def event_column(
+    name: str, values: pd.Series, declared: Declaration, notices: list[str]
+) -> tuple[pd.Series, Column, list[Level]]:
+    """The values with one code for censored, their codec with that code first, and the codes that meant censored."""
+    stated = declared.censored
+    if values.isna().any() and (BLANK in stated or (not stated and _is_cause_of_death(values))):
+        values, stated = (
+            values.astype(object).map(folded if values.dtype.kind in "iuf" else str, na_action="ignore").fillna(BLANK),
+            stated or (BLANK,),
+        )
+    if gaps := where(
+        name, values, values.isna(), 'Fill in the outcome, or give --censored "" if empty means censored.'
+    ):
+        raise InputError(*gaps)
+    if declared.public and stated and not values.map(folded).isin(list(map(folded, stated))).any():
+        codes = [stated[0]]  # A public dictionary holds whether or not anyone is censored.
+    else:
+        codes = censoring_codes(name, values, stated)
+    censored, *synonyms = codes
+    if synonyms:
+        values = values.mask(values.isin(synonyms), censored)
+        notices.append(f"In column {name!r}, {', '.join(map(str, synonyms))} became {censored}.")
+    column = describe(name, values, "category")
+    if not (causes := [level for level in column.levels if level != censored]):
+        raise InputError(
+            f"All {len(values)} rows of column {name!r} are censored, so there are no events to learn from."
+        )
+    if not declared.public:  # There the dictionary has said it all, and the counts are what it protects.
+        counts, code = values.value_counts().to_dict(), "an empty cell" if censored == BLANK else censored
+        events = ", ".join(f"{cause} ({counts[cause]} rows)" for cause in causes)
+        rest = f"{code} is censored ({counts[censored]} rows)" if counts.get(censored) else "no row is censored"
+        notices.append(
+            f"In column {name!r}, {events} {'are competing causes' if causes[1:] else 'is the event'}, and {rest}."
+        )
+    return values, column.changed(levels=(censored, *causes)), codes
+
+
+def _is_cause_of_death(values: pd.Series) -> bool:
+    """Words that all name events, beside gaps too many to be slips."""
+    words = values.dropna().unique().tolist()
+    are_causes = all(isinstance(word, str) for word in words) and _all_events([folded(word) for word in words])
+    return bool(words) and are_causes and values.isna().mean() >= _LEAST_LIVING
 
 
 def censoring_codes(name: str, values: pd.Series, stated: Sequence[Level]) -> list[Level]:

@@ -13,7 +13,7 @@ def giveaways(cohort: Cohort) -> list[str]:
     """A warning for each covariate that alone all but settles the event or the time."""
     warnings = []
     for column in cohort.schema.covariates:
-        values = cohort.values[column.name]
+        values = cohort.schema.since_origin(column.name, cohort.values)
         if _settles_event(values if column.discrete else _bands(values), cohort.endpoint().event > 0):
             what = "who had an event"
         elif not column.discrete and _follows(values, cohort.endpoint().time):

@@ -6,6 +6,8 @@ from typing import Self
 import pandas as pd
 
 from survsynth.cohort.columns import Column, Number
+from survsynth.cohort.dates import Date
+from survsynth.cohort.identifiers import Identifier
 from survsynth.cohort.spelling import Level
 from survsynth.core.arrays import Array
 from survsynth.core.settings import Record
@@ -19,6 +21,11 @@ class Schema(Record):
     time: str
     event: str
     columns: tuple[Column, ...]
+    id: Identifier | None = None  # It is not among the columns: a cohort keeps no real id.
+    origin: str | None = None
+    entry: str | None = None
+    endpoints: tuple[tuple[str, str | None], ...] = ()  # The time's and the event's column of each further one.
+    later: tuple[str, ...] = ()  # Other columns that are known only once follow-up has ended.
     declared: bool = False  # True if it came from a public dictionary, and nothing in it was read off the patients.
 
     def __getitem__(self, name: str) -> Column:
@@ -30,7 +37,20 @@ class Schema(Record):
 
     @property
     def covariates(self) -> list[Column]:
-        return [column for column in self.columns if column.name not in (self.time, self.event)]
+        """What is known of a patient at the start."""
+        outcomes = {self.time, self.event, *self.follow_up}
+        return [column for column in self.columns if column.name not in outcomes]
+
+    @property
+    def follow_up(self) -> list[str]:
+        """The columns, besides the time and the event, that describe follow-up."""
+        named = {self.entry, *self.later, *(name for pair in self.endpoints for name in pair)}
+        return [name for name in self.names if name in named]
+
+    def since_origin(self, name: str, values: Mapping[str, Array]) -> Array:
+        """A date as days from the origin, and any other column as it is."""
+        is_span = self.origin and name != self.origin and isinstance(self[name], Date)
+        return (values[name] - values[self.origin]).round(6) if self.origin and is_span else values[name]
 
     @property
     def causes(self) -> tuple[Level, ...]:

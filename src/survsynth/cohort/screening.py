@@ -9,6 +9,11 @@ import pandas as pd
 from survsynth.core.arrays import Array
 from survsynth.core.limits import FEW_VALUES, SMALL_CELL
 
+HOLDS_DATES, RESTATES_TIME, IDENTIFIES = (
+    "it holds dates",
+    "it duplicates the time column",
+    "it looks like an identifier",
+)
 _IDENTIFYING = re.compile(
     r"(^| )(id|ids|identifier|pid|uid|uuid|mrn|nhs|ssn|upn|seqno|rownames|unnamed|u?subjid|patid|ptid|patientid"
     r"|phone|telephone|mobile|zip|zipcode|postcode|accession)( |$)"
@@ -28,7 +33,8 @@ _DATED = re.compile(r"(^| )(date|dob|dod|dt|birthdate|birthday|datum|timestamp)(
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     r"\b(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d))(\b|T)"
-    rf"|\b\d\d?(st|nd|rd|th)?[-/. ]*{_MONTH}[-/., ]*\d{{2,4}}|\b{_MONTH}[-/. ]+\d\d?(st|nd|rd|th)?[-/., ]+\d{{2,4}}",
+    rf"|\b\d\d?(st|nd|rd|th)?[-/. ]*{_MONTH}[-/., ]*\d{{2,4}}|\b{_MONTH}[-/. ]+\d\d?(st|nd|rd|th)?[-/., ]+\d{{2,4}}"
+    rf"|^((19|20)\d\d-[01]\d|[01]?\d/(19|20)\d\d|{_MONTH}[- ](19|20)\d\d)$",
     re.IGNORECASE,
 )
 
@@ -52,6 +58,10 @@ def holds_lists(values: pd.Series) -> bool:
 
 def names_a_patient(name: str) -> bool:
     return bool(_PATIENT.search(_words(name)))
+
+
+def names_a_time(name: str) -> bool:
+    return bool(re.search(r"time|(^| )(days|weeks|months|years|fu|follow ?up|os|[dpre]fs)( |$)", _words(name)))
 
 
 def are_written_dates(numbers: Array) -> Array:
@@ -78,7 +88,7 @@ def reason_to_drop(name: str, values: pd.Series, time: pd.Series | None, keep: b
     if holds_lists(values):
         return "it holds lists"
     if values.dtype.kind == "M":
-        return "it holds dates"
+        return HOLDS_DATES
     counts = values.value_counts()
     counts = counts[counts > 0]
     if counts.empty:
@@ -88,7 +98,7 @@ def reason_to_drop(name: str, values: pd.Series, time: pd.Series | None, keep: b
         return None if keep else _numeric_reason(words, values, counts, time)
     common_values = counts.index[:200]
     if np.mean([looks_like_date(value) for value in common_values]) > 0.5:
-        return "it holds dates"
+        return HOLDS_DATES
     rare = counts[counts < SMALL_CELL]
     one_off_phrases = sum(len(str(value).split()) >= 3 for value in counts.index[counts == 1])
     if one_off_phrases >= max(FEW_VALUES, 0.25 * len(counts)) and not keep:
@@ -99,7 +109,7 @@ def reason_to_drop(name: str, values: pd.Series, time: pd.Series | None, keep: b
     if not keep and (
         _NAMING.search(words) or _named_identifier(words, counts) or (serial and len(counts) > FEW_VALUES)
     ):
-        return "it looks like an identifier"
+        return IDENTIFIES
     return None
 
 
@@ -117,17 +127,18 @@ def _numeric_reason(words: str, values: pd.Series, counts: pd.Series, time: pd.S
         return None
     timed = time is not None and values.notna().mean() > 0.9 and time[values.notna()].std() > 0
     if timed and values.astype(float).corr(time) > 0.9995:
-        return "it duplicates the time column"
+        return RESTATES_TIME
     distinct = np.sort(counts.index.to_numpy(dtype=float))
     if _DATED.search(words) and np.abs(distinct).max() > 2200 and len(distinct) > FEW_VALUES:
-        return "it holds dates"
+        return HOLDS_DATES
     if (distinct % 1).any():
         return None
-    if are_written_dates(distinct).all():
-        return "it holds dates"
+    months = len(distinct) > FEW_VALUES and _is_date(distinct // 100, distinct % 100, 1).all()
+    if months or are_written_dates(distinct).all():
+        return HOLDS_DATES
     unique = len(counts) > max(0.98 * counts.sum(), 2 * FEW_VALUES)
     if _named_identifier(words, counts) or (unique and _is_numbering(distinct)):
-        return "it looks like an identifier"
+        return IDENTIFIES
     return None
 
 

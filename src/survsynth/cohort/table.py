@@ -8,28 +8,29 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from survsynth.cohort.checks import (
-    check_shape,
-    column_problems,
-    declaration_problems,
-    find_column,
-    outcome_names,
-    time_problems,
-    where,
-)
+from survsynth.cohort.checks import check_shape, column_problems, declaration_problems, time_problems
 from survsynth.cohort.columns import Column, describe
+from survsynth.cohort.dates import Date, date_columns
 from survsynth.cohort.declaration import Declaration, DeclaredColumn, DictionarySource, read_declaration
 from survsynth.cohort.dtypes import plain
-from survsynth.cohort.events import censoring_codes
+from survsynth.cohort.events import event_column
+from survsynth.cohort.identifiers import Identifier
 from survsynth.cohort.notation import Notation
+from survsynth.cohort.pointing import find_column
 from survsynth.cohort.repeats import repeat_problems
+from survsynth.cohort.roles import Roles, id_problems, timing_problems
 from survsynth.cohort.schema import Schema, Values
-from survsynth.cohort.screening import holds_lists, reason_to_drop
+from survsynth.cohort.screening import HOLDS_DATES, IDENTIFIES, RESTATES_TIME, holds_lists, reason_to_drop
 from survsynth.cohort.spelling import Level, folded
 from survsynth.cohort.timeline import Timeline
 from survsynth.core.arrays import Array, random_stream, stratified_folds
 from survsynth.core.errors import InputError
 from survsynth.stats.risk_sets import Endpoint
+
+_TO_KEEP = {
+    HOLDS_DATES: " To keep dates, name the date of time zero with --origin.",
+    IDENTIFIES: " If it names the patient, --id gives the copy new ids.",
+}
 
 
 class Source(NamedTuple):
@@ -40,7 +41,7 @@ class Source(NamedTuple):
 class Cohort:
     """Patients: what is known of each, and a timeline that ends in censoring or in one of K causes.
 
-    Identifiers, free text, dates and copies of the time are left out. A table whose patients repeat is refused.
+    Identifiers, free text and, unless there is an `origin`, dates are left out. A table whose patients repeat is refused.
 
     Args:
         frame: One row a patient.
@@ -48,6 +49,10 @@ class Cohort:
         event: The column that says how follow-up ended.
         censored: The event value or values that mean censored, where the column does not settle it.
         dictionary: A dictionary's file, or its content as a mapping. The other arguments overrule it.
+        id: The column that names the patient. Synthetic patients get new ids of the same look.
+        origin: The column with the date of time zero. Dates are then kept, and `time` may be one.
+        entry: The column that says when a patient came under observation, on the scale of `time`.
+        endpoint: Further events, each as "TIME:EVENT", or as "TIME" if that column is empty where there was none.
 
     Attributes:
         frame: The columns that were kept, in the user's terms.
@@ -72,14 +77,23 @@ class Cohort:
         *,
         censored: Level | Sequence[Level] | None = None,
         dictionary: DictionarySource = None,
+        id: str | None = None,
+        origin: str | None = None,
+        entry: str | None = None,
+        endpoint: str | Sequence[str] | None = None,
     ) -> None:
-        self.declaration = declared = read_declaration(dictionary).overruled(time=time, event=event, censored=censored)
+        self.declaration = declared = read_declaration(dictionary).overruled(
+            time=time, event=event, censored=censored, id=id, origin=origin, entry=entry, endpoint=endpoint
+        )
         check_shape(list(frame.columns), len(frame))
         self.dropped: dict[str, str] = {}
         self.notices: list[str] = []
         series = {name: _blank_missing(frame[name], declared.column(name)) for name in frame.columns}
         schema = self._described(series, declaration_problems(declared, frame))
         self._hold(table := pd.DataFrame(series), schema)
+        if problems := timing_problems(schema, self.values, table):
+            raise InputError(*problems)
+        self.lines = table.index
         self.require_distinct(table)
         self.notices += [
             f"Column {name!r} is empty, and stays so." for name in self.frame if self.frame[name].isna().all()
@@ -103,9 +117,15 @@ class Cohort:
 
     def endpoint(self, name: str | None = None) -> Endpoint:
         """The times, events and entry times that predictors and metrics take. `name` is the time's column."""
-        if name is not None:
-            find_column([self.schema.time], name)
-        return self.timeline.endpoint()
+        main, events = self.timeline.endpoint(), dict(self.schema.endpoints)
+        if name is None or (name := find_column([self.schema.time, *events], name)) == self.schema.time:
+            return main
+        time, event = self.schema.since_origin(name, self.values), events[name]
+        struck = self.values[event] if event else ~np.isnan(time)
+        time = np.where(np.isnan(time), main.time, time)
+        if main.entry is None:
+            return Endpoint(time, struck.astype(int))
+        return Endpoint(time, struck.astype(int) * (main.entry < time), np.minimum(main.entry, time))
 
     @property
     def time(self) -> Array:
@@ -129,8 +149,10 @@ class Cohort:
         """Refuse patients who repeat. `table` is the cohort's rows, with any columns that were left out."""
         if self.declaration.distinct_patients:
             return
-        others, (time, event, _) = table.drop(columns=[self.schema.time, self.schema.event]), self.endpoint()
-        if problems := repeat_problems(others, time, event, self.dropped):
+        dates = [column.name for column in self.schema.columns if isinstance(column, Date)]
+        others = table.drop(columns=[self.schema.time, self.schema.event, *dates])
+        (time, event, _), ids = self.endpoint(), {self.schema.id.name: IDENTIFIES} if self.schema.id else {}
+        if problems := repeat_problems(others, time, event, self.dropped | ids):
             raise InputError(*problems)
 
     def with_rows(self, frame: pd.DataFrame, schema: Schema | None = None) -> Self:
@@ -177,60 +199,74 @@ class Cohort:
         self.frame = frame[schema.names].reset_index(drop=True)
         self.schema = schema
         self.values = {column.name: column.encode(self.frame[column.name]) for column in schema.columns}
-        self.timeline = Timeline.one_interval_each(self.values[schema.time], self.values[schema.event].astype(int))
+        self.lines = self.frame.index  # How messages name the rows.
+        time, entry = (schema.since_origin(name, self.values) if name else None for name in (schema.time, schema.entry))
+        assert time is not None
+        self.timeline = Timeline.one_interval_each(time, self.values[schema.event].astype(int), entry)
 
     def _described(self, series: dict[str, pd.Series], problems: list[str]) -> Schema:
         """Check and type every column. All that is wrong is refused at once, after the `problems` found so far."""
-        declared, columns = self.declaration, []
-        time, event = outcome_names(list(series), declared.time, declared.event)
-        wrong_times = time_problems(time, series[time])
-        follow_up = None if wrong_times else series[time].astype(float)
-        problems += wrong_times
-        for name, values in series.items():
-            entry = declared.column(name)
-            if name == event:
-                try:
-                    series[name], column = self._read_event(name, values, declared.censored)
-                    columns.append(column)
-                except InputError as error:
-                    problems += error.problems
-            elif name != time and (reason := _drop_reason(name, values, entry, follow_up, declared.public)):
-                self.dropped[name] = reason
-                self.notices.append(f"Column {name!r} was dropped: {reason}.")
-            elif found := column_problems(name, values, entry):
-                problems += found
-            elif name != time:
-                columns.append(describe(name, values, entry.type))
-            elif not wrong_times:
-                columns.append(describe(name, values, "number" if (values % 1).any() else "integer"))
-        if problems:
-            raise InputError(*problems)
-        return Schema(time=time, event=event, columns=tuple(columns))
+        declared, roles = self.declaration, Roles.of(self.declaration, list(series))
+        dated, restating = self._screen(series, roles)
+        if roles.time not in dated:
+            problems += time_problems(roles.time, series[roles.time])
+        columns: dict[str, Column] = {}
+        for name in (name for name in series if name not in (*self.dropped, *dated, roles.id)):
+            try:
+                series[name], columns[name] = self._typed(name, series[name], roles)
+            except InputError as error:
+                problems += error.problems
+        try:
+            columns |= date_columns({name: series[name] for name in dated}, declared.date_order)
+        except InputError as error:
+            problems += error.problems
+        if problems := problems + (id_problems(roles.id, series[roles.id]) if roles.id else []):
+            raise InputError(*dict.fromkeys(problems))
+        kept = [name for name in series if name in columns or name == roles.id]
+        return Schema(
+            **roles._asdict() | {"id": roles.id and Identifier.like(roles.id, kept.index(roles.id), series[roles.id])},
+            columns=tuple(columns[name] for name in series if name in columns),
+            later=tuple(restating),
+        )
 
-    def _read_event(self, name: str, values: pd.Series, stated: Sequence[Level]) -> tuple[pd.Series, Column]:
-        if gaps := where(name, values, values.isna(), "Fill in the outcome or remove the row."):
-            raise InputError(*gaps)
-        if self.declaration.public and stated and not values.map(folded).isin(list(map(folded, stated))).any():
-            self.censoring_codes = [stated[0]]  # A public dictionary holds whether or not anyone is censored.
-        else:
-            self.censoring_codes = censoring_codes(name, values, stated)
-        censored, *synonyms = self.censoring_codes
-        if synonyms:
-            values = values.mask(values.isin(synonyms), censored)
-            self.notices.append(f"In column {name!r}, {', '.join(map(str, synonyms))} became {censored}.")
-        column = describe(name, values, "category")
-        causes = [level for level in column.levels if level != censored]
-        if not causes:
-            raise InputError(
-                f"All {len(values)} rows of column {name!r} are censored, so there are no events to learn from."
+    def _screen(self, series: dict[str, pd.Series], roles: Roles) -> tuple[list[str], list[str]]:
+        """Drop what no model may see. Returns the dates that are kept, and the columns that restate the time."""
+        time, dated, restating = series[roles.time], [], []
+        follow_up = None if time_problems(roles.time, time) else time.astype(float)
+        for name, values in series.items():
+            entry = self.declaration.column(name)
+            if name in roles.names:
+                is_date = name in roles.clocks and reason_to_drop(name, values, None) == HOLDS_DATES
+                dated += [name] * bool(roles.origin and (name == roles.origin or is_date))
+            elif (reason := _drop_reason(name, values, entry, follow_up, self.declaration.public)) == RESTATES_TIME:
+                restating.append(name)
+                self.notices.append(f"Column {name!r} duplicates the time column. It is kept, but predicts nothing.")
+            elif reason == HOLDS_DATES and roles.origin:
+                dated.append(name)
+            elif reason:
+                self.dropped[name] = reason
+                self.notices.append(f"Column {name!r} was dropped: {reason}.{_TO_KEEP.get(reason, '')}")
+        return dated, restating
+
+    def _typed(self, name: str, values: pd.Series, roles: Roles) -> tuple[pd.Series, Column]:
+        if name == roles.event:
+            values, column, self.censoring_codes = event_column(name, values, self.declaration, self.notices)
+            return values, column
+        if name in (event for _, event in roles.endpoints):
+            # The dictionary's censoring code is the main event's, and serves here only if this column holds it.
+            shared = tuple(
+                code for code in self.declaration.censored if folded(code) in set(map(folded, values.unique()))
             )
-        counts = values.value_counts().to_dict()
-        events = ", ".join(f"{cause} ({counts[cause]} rows)" for cause in causes)
-        rest = f"{censored} is censored ({counts[censored]} rows)" if counts.get(censored) else "no row is censored"
-        role = "is the event" if len(causes) == 1 else "are competing causes"
-        if not self.declaration.public:  # There the dictionary has said it all, and the counts are what it protects.
-            self.notices.append(f"In column {name!r}, {events} {role}, and {rest}.")
-        return values, column.changed(levels=(censored, *causes))
+            stated = self.declaration.column(name).censored or shared
+            return event_column(name, values, self.declaration.changed(censored=stated), self.notices)[:2]
+        entry = self.declaration.column(name)
+        if name in roles.clocks and (problems := time_problems(name, values.dropna(), all_zero=True)):
+            raise InputError(*problems)
+        if problems := column_problems(name, values, entry):
+            raise InputError(*problems)
+        if name in roles.clocks:
+            return values, describe(name, values, "number" if (values.dropna() % 1).any() else "integer")
+        return values, describe(name, values, entry.type)
 
 
 def _blank_missing(values: pd.Series, entry: DeclaredColumn) -> pd.Series:
@@ -246,4 +282,6 @@ def _drop_reason(
 ) -> str | None:
     if entry.drop:
         return "the dictionary says so"
+    if entry.type == "date":
+        return HOLDS_DATES
     return None if public and entry.levels else reason_to_drop(name, values, time, keep=entry.drop is False)

@@ -46,4 +46,7 @@ class Timeline(NamedTuple):
         return np.repeat(first - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
 
     def endpoint(self) -> Endpoint:
-        return Endpoint(self.stop, self.event, self.start if self.has_late_entry else None)
+        """An interval of no length is in no risk set, so its event does not count. R leaves such rows out too."""
+        if not self.has_late_entry:
+            return Endpoint(self.stop, self.event)
+        return Endpoint(self.stop, self.event * (self.start < self.stop), np.minimum(self.start, self.stop))

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survsynth.cohort.checks import where
 from survsynth.cohort.columns import rounding
 from survsynth.cohort.declaration import DeclaredColumn
 from survsynth.cohort.dtypes import EXACT_INTEGERS
 from survsynth.cohort.notation import Notation
+from survsynth.cohort.pointing import where
 from survsynth.cohort.screening import header_identifies
 from survsynth.cohort.spelling import folded, tidy
 from survsynth.core.arrays import Array
@@ -87,6 +87,8 @@ class RawColumn:
         decorated = any(number.bound or number.suffix.strip() not in ("", "%") for number in numbers)
         if self.entry.type in ("number", "integer"):
             numeric = True
+        elif self.entry.type == "date":
+            numeric = False
         elif any(isinstance(cell, str) and _is_long_code(cell) for cell in self.distinct):
             numeric = False
         elif self.entry.type == "category" or len(numbers) <= FEW_VALUES:

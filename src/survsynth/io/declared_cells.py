@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survsynth.cohort.checks import where
 from survsynth.cohort.declaration import DeclaredColumn
+from survsynth.cohort.pointing import where
 from survsynth.cohort.spelling import folded
 from survsynth.io.cells import cleaned, gap_spellings
 from survsynth.io.numerals import numeral

@@ -1,18 +1,18 @@
 """A user's file to a cohort. It gives what a clean file would, or says why it cannot."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from survsynth.cohort.alignment import aligned
-from survsynth.cohort.checks import outcome_names
 from survsynth.cohort.declaration import Declaration, DeclaredColumn, DictionarySource, read_declaration
 from survsynth.cohort.notation import Labels, Notation
+from survsynth.cohort.roles import Roles
 from survsynth.cohort.schema import Schema
-from survsynth.cohort.screening import holds_lists
+from survsynth.cohort.screening import holds_lists, looks_like_date
 from survsynth.cohort.spelling import Level, folded
 from survsynth.cohort.table import Cohort, Source
 from survsynth.core.errors import InputError
@@ -21,6 +21,8 @@ from survsynth.io.cells import RawColumn
 from survsynth.io.declared_cells import declared_values
 from survsynth.io.formats import RawTable, raw_table
 from survsynth.io.labels import labelled, translated
+
+_DATE_SAMPLE = 200
 
 
 class _Table(NamedTuple):
@@ -38,6 +40,10 @@ def read_cohort(
     dictionary: DictionarySource = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    id: str | None = None,
+    origin: str | None = None,
+    entry: str | None = None,
+    endpoint: str | Sequence[str] | None = None,
 ) -> Cohort:
     """Read CSV, TSV, Excel, Parquet, Stata, SAS or SPSS. An `InputError` lists every problem found.
 
@@ -49,26 +55,49 @@ def read_cohort(
         dictionary: A dictionary's file, or its content as a mapping. The other arguments overrule it.
         decimal: The decimal mark, "." or ",", where the file leaves it open.
         encoding: The code page of a file that is not Unicode, such as "cp1250".
+        id: The column that names the patient. Synthetic patients get new ids of the same look.
+        origin: The column with the date of time zero. Dates are then kept, and `time` may be one.
+        entry: The column that says when a patient came under observation, on the scale of `time`.
+        endpoint: Further events, each as "TIME:EVENT", or as "TIME" if that column is empty where there was none.
 
     >>> cohort = read_cohort("cohort.csv", time="days", event="status")
     >>> len(cohort), cohort.causes
     (300, 3)
     """
+    roles = {"id": id, "origin": origin, "entry": entry, "endpoint": endpoint}
     declared = read_declaration(dictionary).overruled(
-        time=time, event=event, censored=censored, decimal=decimal, encoding=encoding
+        time=time, event=event, censored=censored, decimal=decimal, encoding=encoding, **roles
     )
+    return cohort_in(path, declared)
+
+
+def cohort_in(
+    path: PathLike, declared: Declaration, complete: Callable[[pd.DataFrame, Declaration], Declaration] | None = None
+) -> Cohort:
+    """`complete` may add roles to the dictionary, from the table as it reads without them."""
     notices: list[str] = []
     levels = {folded(level) for entry in declared.columns.values() for level in entry.levels}
     raw = raw_table(Path(path), [declared.time or "", declared.event or ""], notices, declared.encoding, levels)
-    time, event = outcome_names(list(raw.cells.columns), declared.time, declared.event)
     entries = {name: declared.column(name) for name in raw.cells.columns}
-    entries[time] = entries[time].changed(type="number")
-    entries[event] = entries[event].changed(type="category")
-    table = _typed(raw, entries, declared, notices)
+    if complete:
+        declared = complete(_typed(raw, entries, declared, []).frame, declared)
+    roles = Roles.of(declared, list(entries))
+    time, event = roles.time, roles.event
+    for name in roles.clocks:
+        is_date = roles.origin and any(map(looks_like_date, raw.cells[name].head(_DATE_SAMPLE)))
+        entries[name] = entries[name].changed(type="date" if is_date else "number")
+    for name in filter(None, (event, *(event for _, event in roles.endpoints))):
+        entries[name] = entries[name].changed(type="category")
+    table = _typed(raw, {name: entry for name, entry in entries.items() if name != roles.id}, declared, notices)
+    if roles.id:  # Only its look matters, and typing a value for each patient is slow.
+        ids = raw.cells[roles.id]
+        table.frame.insert(list(entries).index(roles.id), roles.id, ids.mask(ids == ""))
     if table.notation[time].below or table.notation[time].above:
         table.problems.append(
             f"Column {time!r} holds times with < or >. Give each time as a number, and censoring in {event!r}."
         )
+    if table.problems and not roles.origin and looks_like_date(raw.cells[time].iloc[0]):
+        table.problems.append(f"If {time!r} is a date, name the date of time zero with --origin.")
     try:
         cohort = Cohort(table.frame, time, event, dictionary=_in_held_spellings(declared, table, event))
     except InputError as error:

@@ -42,6 +42,8 @@ def write_table(frame: pd.DataFrame, path: PathLike, schema: Schema | None = Non
     written = frame.copy()
     for column in columns:
         values, notation = frame[column.name], column.notation
+        if values.dtype.kind == "M":
+            continue
         if values.dtype.kind not in "iuf":
             written[column.name] = values.astype(object).mask(values.isna(), notation.gap) if notation.gap else values
         elif notation.decorates or suffix not in (".xlsx", ".parquet", ".dta"):
@@ -65,7 +67,10 @@ def _write_excel(frame: pd.DataFrame, path: Path) -> None:
     if len(frame) > _EXCEL_ROWS:
         raise InputError(f"An Excel sheet holds at most {_EXCEL_ROWS:,} rows. Write .csv or .parquet instead.")
     with pd.ExcelWriter(path, engine="openpyxl") as book:
-        frame.to_excel(book, index=False, sheet_name="synthetic")
+        days = {
+            name: own.dt.date for name, own in frame.select_dtypes("datetime").items() if own.dt.normalize().equals(own)
+        }
+        frame.assign(**days).to_excel(book, index=False, sheet_name="synthetic")
         for row in book.sheets["synthetic"].iter_rows():
             for cell in row:
                 if cell.data_type in ("f", "e"):
@@ -90,8 +95,14 @@ def _write_stata(frame: pd.DataFrame, labels: Mapping[str, Labels], path: Path) 
         name: table[name].astype(object).where(table[name].notna(), "").astype(str)
         for name in table.select_dtypes(["object", "string"])
     }
+    dates = {
+        name: "td" if (own.dropna() == own.dropna().dt.normalize()).all() else "tc"
+        for name, own in table.select_dtypes("datetime").items()
+    }
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.InvalidColumnName):
-            table.assign(**text).to_stata(path, write_index=False, version=118, value_labels=value_labels)
+            table.assign(**text).to_stata(
+                path, write_index=False, version=118, value_labels=value_labels, convert_dates=dates
+            )
     except pd.errors.InvalidColumnName:
         raise InputError("Stata does not allow these column names. Write .csv, .xlsx or .parquet instead.") from None

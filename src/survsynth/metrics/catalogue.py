@@ -6,9 +6,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from survsynth.cohort.design import Design
-from survsynth.metrics import curves, fidelity, questions
+from survsynth.metrics import curves, fidelity, paths, questions
 from survsynth.metrics.comparison import Comparison
 from survsynth.metrics.hazard_comparison import hazard_agreement
+from survsynth.rules.finding import impossible, rules_of
+from survsynth.rules.language import Rule
 
 Score = Callable[[Comparison], float | Mapping[str, float]]  # A mapping has a value for each cause.
 
@@ -68,6 +70,22 @@ def _questions(c: Comparison) -> dict[str, float]:
     return questions.summary(questions.answers(c.real, c.synthetic, c.seed))
 
 
+def _rules(c: Comparison) -> list[Rule]:
+    return rules_of(c.real)
+
+
+def _shares_in_states(c: Comparison) -> dict[str, float]:
+    """Real and synthetic, at the quartiles of the real times."""
+    times = np.quantile(c.endpoints[0].time, [0.25, 0.5, 0.75])
+    return {
+        f"{name}, {state}, at {time:g}, {source}": share
+        for name, _ in c.real.schema.endpoints
+        for source, table in (("real", c.real), ("synthetic", c.synthetic))
+        for state, shares in zip(paths.STATES, paths.state_shares(table, name, times), strict=True)
+        for time, share in zip(times, shares, strict=True)
+    }
+
+
 def _from_cox(name: str, label: str, best: Literal["high", "low"], *more_tables: str) -> Metric:
     return Metric(name, label, best, one_of(_cox, name), ("hazard-ratios", *more_tables), 2)
 
@@ -84,6 +102,14 @@ QUALITY = [
     Metric("incidence_divergence", "Incidence divergence", "low", _incidence_gaps(1), ("competing-fidelity",)),
     *(Metric(name, name.capitalize(), "high", one_of(_neighbours, name), ("neighbours",))
       for name in ("precision", "recall", "density", "coverage")),
+    Metric("endpoint_divergence", "KM divergence of a further endpoint", "low",
+           lambda c: paths.endpoint_divergences(c.real, c.synthetic)),
+    Metric("state_gap", "Gap in the share of a state", "low", lambda c: paths.state_gaps(c.real, c.synthetic)),
+    Metric("state_share", "Share of patients in a state", None, _shares_in_states),
+    Metric("impossible_patients", "Impossible patients", "low",
+           lambda c: impossible(c.once(_rules), c.synthetic).sum(), decimals=0),
+    Metric("impossible_real_patients", "Real patients who break a rule that nearly holds", None,
+           lambda c: impossible(c.once(_rules), c.real, nearly_too=True).sum(), decimals=0),
     Metric("missing_rate_gap", "Largest gap in missingness", "low", _missing_rate_gap),
     Metric("censored_rows", "Censored rows", "real", lambda c: (c.endpoints[1].event == 0).sum(),
            ("censoring-counts",), 0),

@@ -1,11 +1,13 @@
 """Scores of predicted incidence, weighted for censoring as R's pec does."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from survsynth.core.arrays import Array
 from survsynth.core.errors import InputError
-from survsynth.stats.curves import aalen_johansen, censoring_survival
+from survsynth.stats.curves import aalen_johansen, censoring_survival, kaplan_meier
 
 
 def evaluation_horizons(time: Array) -> Array:
@@ -14,7 +16,13 @@ def evaluation_horizons(time: Array) -> Array:
 
 
 def cause_specific_concordance(
-    time: ArrayLike, event: ArrayLike, risk: ArrayLike, *, cause: int = 1, horizon: float = np.inf
+    time: ArrayLike,
+    event: ArrayLike,
+    risk: ArrayLike,
+    *,
+    cause: int = 1,
+    horizon: float = np.inf,
+    entry: ArrayLike | None = None,
 ) -> float:
     """The C-index of Wolbers et al. (2014), as `pec::cindex` computes it, in O(n log n). NaN if no pair compares.
 
@@ -26,6 +34,7 @@ def cause_specific_concordance(
         risk: Each row's predicted incidence of the cause at the horizon.
         cause: The cause that is predicted.
         horizon: The time up to which events count.
+        entry: When each row came under observation, if not at the start.
 
     >>> cause_specific_concordance([1, 2, 3], [1, 1, 0], [0.9, 0.1, 0.5])
     0.6666666666666666
@@ -33,18 +42,22 @@ def cause_specific_concordance(
     time, event, risk = _checked(time, event, risk)
     order = np.lexsort((event == 0, time))  # At a tie, events come before the censored.
     time, event, rank = time[order], event[order], np.unique(risk, return_inverse=True)[1][order]
-    censoring = censoring_survival(time, event)
-    before, at = censoring.before(time), censoring.at(time)
-    case = (event == cause) & (time <= horizon)
+    starts = None if entry is None else np.asarray(entry, dtype=float)[order]
+    before, at = (weight(time) for weight in _chances_of_being_observed(time, event, starts))
+    case = (event == cause) & (time <= horizon) & (before > 0)
     events_so_far = np.cumsum(event > 0)
     first_at_time, after_time = np.searchsorted(time, time[case]), np.searchsorted(time, time[case], side="right")
     after_tied_events = first_at_time + events_so_far[after_time - 1] - np.r_[0, events_so_far][first_at_time]
 
     later = len(time) - after_tied_events
     later_lower = _weight_below(rank[::-1], np.ones(len(time)), later, rank[case])
-    later_weight = np.divide(1, at[case], out=np.zeros(case.sum()), where=at[case] > 0)
+    if starts is not None:  # Those who have yet to enter are not compared.
+        waiting = len(time) - np.searchsorted(np.sort(starts), time[case])
+        later_lower -= _weight_below(rank[np.argsort(-starts, kind="stable")], np.ones(len(time)), waiting, rank[case])
+        later = later - waiting
+    later_weight = _inverse(at[case])
 
-    competing = np.where((event > 0) & (event != cause), 1 / before, 0)
+    competing = np.where((event > 0) & (event != cause), _inverse(before), 0)
     competing_lower = _weight_below(rank, competing, after_time, rank[case])
 
     concordant = (later_lower * later_weight + competing_lower) / before[case]
@@ -52,7 +65,15 @@ def cause_specific_concordance(
     return float(concordant.sum() / comparable.sum()) if comparable.sum() else np.nan
 
 
-def brier_score(time: ArrayLike, event: ArrayLike, risk: ArrayLike, *, cause: int = 1, horizon: float) -> float:
+def brier_score(
+    time: ArrayLike,
+    event: ArrayLike,
+    risk: ArrayLike,
+    *,
+    cause: int = 1,
+    horizon: float,
+    entry: ArrayLike | None = None,
+) -> float:
     """The censoring-weighted squared error of incidence at `horizon`. NaN if censoring hides every survivor.
 
     Args:
@@ -61,20 +82,29 @@ def brier_score(time: ArrayLike, event: ArrayLike, risk: ArrayLike, *, cause: in
         risk: Each row's predicted incidence of the cause at the horizon.
         cause: The cause that is predicted.
         horizon: The time up to which events count.
+        entry: When each row came under observation, if not at the start.
 
     >>> brier_score([1, 3], [1, 0], [0.5, 0.5], horizon=2)
     0.25
     """
     time, event, risk = _checked(time, event, risk)
-    censoring = censoring_survival(time, event)
-    if (followed := censoring.at(horizon)) == 0:
+    before, at = _chances_of_being_observed(time, event, entry)
+    if (followed := at(horizon)) == 0:
         return np.nan
-    weight = np.where(time > horizon, 1 / followed, (event > 0) / censoring.before(time))
+    has_entered = True if entry is None else np.asarray(entry) < horizon
+    weight = np.where(time > horizon, has_entered / followed, (event > 0) * _inverse(before(time)))
     return float(np.mean(weight * (((event == cause) & (time <= horizon)) - risk) ** 2))
 
 
 def calibration(
-    time: ArrayLike, event: ArrayLike, risk: ArrayLike, *, cause: int = 1, horizon: float, groups: int = 5
+    time: ArrayLike,
+    event: ArrayLike,
+    risk: ArrayLike,
+    *,
+    cause: int = 1,
+    horizon: float,
+    groups: int = 5,
+    entry: ArrayLike | None = None,
 ) -> tuple[Array, Array]:
     """Mean predicted and Aalen-Johansen incidence at `horizon`, in equal groups of rising risk.
 
@@ -84,6 +114,7 @@ def calibration(
         risk: Each row's predicted incidence of the cause at the horizon.
         cause: The cause that is predicted.
         horizon: The time up to which events count.
+        entry: When each row came under observation, if not at the start.
         groups: How many groups the rows are cut into.
 
     >>> calibration([1, 1, 3, 3], [1, 1, 0, 0], [0.9, 0.7, 0.1, 0.3], horizon=2, groups=2)
@@ -91,8 +122,34 @@ def calibration(
     """
     time, event, risk = _checked(time, event, risk)
     members = np.array_split(np.argsort(risk, kind="stable"), min(groups, len(risk)))
-    observed = [aalen_johansen(time[rows], event[rows], cause).at(horizon) for rows in members]
+    starts = np.full(len(time), -np.inf) if entry is None else np.asarray(entry)
+    observed = [aalen_johansen(time[rows], event[rows], cause, starts[rows]).at(horizon) for rows in members]
     return np.array([risk[rows].mean() for rows in members]), np.array(observed)
+
+
+def _chances_of_being_observed(time: Array, event: Array, entry: ArrayLike | None) -> tuple[Callable[..., Array], ...]:
+    """Of a patient who is still event-free: just before a time, and just after it.
+
+    Under late entry that is the share at risk over the survival, which without it is the censoring curve.
+    """
+    if entry is None:
+        censoring = censoring_survival(time, event)
+        return censoring.before, censoring.at
+    survival, starts, stops = kaplan_meier(time, event, entry), np.sort(entry), np.sort(time)
+
+    def before(times: Array) -> Array:
+        at_risk = np.searchsorted(starts, times) - np.searchsorted(stops, times)
+        return at_risk / len(time) * _inverse(survival.before(times))
+
+    def at(times: Array) -> Array:
+        remaining = np.searchsorted(starts, times) - np.searchsorted(stops, times, "right")
+        return np.maximum(remaining, 0) / len(time) * _inverse(survival.at(times))
+
+    return before, at
+
+
+def _inverse(values: Array) -> Array:
+    return np.divide(1, values, out=np.zeros(np.shape(values)), where=values > 0)
 
 
 def _checked(*columns: ArrayLike) -> list[Array]:

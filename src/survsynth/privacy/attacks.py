@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from survsynth.cohort.dates import Date
 from survsynth.cohort.design import Design
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, random_stream
@@ -62,6 +63,18 @@ class Attacks:
         owners = np.array([name for name, _, _ in self.design.terms])
         attacked = self.members[:_ATTRIBUTE_TARGETS], self.others[:_ATTRIBUTE_TARGETS]
         return attribute_advantage(*attacked, self.design(synthetic.values), owners, random_stream(self.seed))
+
+    def date_pairs(self, synthetic: Cohort) -> Scores | None:
+        """Whether a synthetic row has each patient's origin with their earliest other date. None without two dates."""
+        schema = self.train.schema
+        dates = [c for c in schema.columns if isinstance(c, Date) and c.name != schema.origin]
+        if not schema.origin or not dates:
+            return None
+        names = [schema.origin, min(dates, key=lambda column: column.low).name]
+        made, *real = (
+            fingerprints([table.values[name] for name in names]) for table in (synthetic, self.train, self.unseen)
+        )
+        return Scores(*(1.0 * np.isin(own, made) for own in real))
 
     def exact_copies(self, synthetic: Cohort) -> Risk:
         """The share of synthetic rows that equal a unique real row, less the share of unseen rows that would."""

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
 from survsynth.privacy.attacks import Attacks, Scores
-from survsynth.privacy.nearness import Risk
+from survsynth.privacy.nearness import Risk, excess
 
 Z = 2.576  # 99% intervals, since many checks are made at once.
 _ALONE_Z = 4.5  # For one trial among several to overrule them. With few patients held out, its figures have long tails.
@@ -18,7 +18,7 @@ FALSE_POSITIVES = 0.01
 _TARGETS = 20_000
 
 
-class Rule(NamedTuple):
+class Limit(NamedTuple):
     title: str
     meaning: str
     limit: float
@@ -26,44 +26,50 @@ class Rule(NamedTuple):
     harmless: float | None = None  # No interval can show that a risk is nil, so a limit near 0 passes below this.
 
 
-def _rules_of(test: str, how: str) -> dict[str, Rule]:
+def _rules_of(test: str, how: str) -> dict[str, Limit]:
     title = f"{test.capitalize()} test"
     return {
-        f"{test}_auc": Rule(f"{title}, AUC", f"How well members are told by {how}. 0.5 is not at all.", 0.65, True),
-        f"{test}_found": Rule(
+        f"{test}_auc": Limit(f"{title}, AUC", f"How well members are told by {how}. 0.5 is not at all.", 0.65, True),
+        f"{test}_found": Limit(
             f"{title}, members found", "Share of members that it finds while accusing 1% of others.", 0.05, True
         ),
     }
 
 
-RULES = {
-    "exact_copies": Rule(
+LIMITS = {
+    "exact_copies": Limit(
         "Copied rows",
         "Share of synthetic rows equal to a row that one patient alone holds, above chance.",
         0,
         harmless=0.02,
     ),
-    "shadowed": Rule(
+    "shadowed": Limit(
         "Near copies",
         "Share of patients with a synthetic row four times nearer than any other patient, above chance.",
         0.002,
         harmless=0.02,
     ),
-    "shadowed_outliers": Rule(
+    "shadowed_outliers": Limit(
         "Near copies of outliers", "The same, among the 5% of patients who are least like anyone else.", 0, harmless=0.1
     ),
-    "near_copy_excess": Rule(
+    "near_copy_excess": Limit(
         "Very close rows",
         "Share of patients with a synthetic row as close as the closest 1% of held-out patients have, above that 1%.",
         0.02,
     ),
-    "distance_auc": Rule(
+    "distance_auc": Limit(
         "Distance test, AUC", "How well members are told by closeness to a synthetic row. 0.5 is not at all.", 0.55
     ),
     **_rules_of("spacing", "synthetic values that bunch around their own"),
     **_rules_of("likelihood", "being likely under a model of the synthetic rows"),
     **_rules_of("ratio", "being likelier under that model than under one of other real patients"),
-    "attribute_advantage": Rule(
+    "date_pairs": Limit(
+        "Real pairs of dates",
+        "Share of patients whose origin and earliest date, such as birth, stand together in a synthetic row, above chance.",
+        0,
+        harmless=0.02,
+    ),
+    "attribute_advantage": Limit(
         "Attribute inference",
         "How much more often a hidden value is guessed right for training than for held-out patients.",
         0.05,
@@ -72,7 +78,7 @@ RULES = {
 
 
 class Check(NamedTuple):
-    rule: Rule
+    rule: Limit
     risk: Risk
 
     @property
@@ -114,7 +120,8 @@ def audit(trials: Iterable[Trial], seed: int) -> dict[str, Check]:
     pooled, written = _risks(findings), _risks(findings[:1])
     return {
         name: Check(rule, own if (own := written[name]).value - _ALONE_Z * own.error > rule.limit else pooled[name])
-        for name, rule in RULES.items()
+        for name, rule in LIMITS.items()
+        if name in pooled
     }
 
 
@@ -126,6 +133,8 @@ def _attack(trial: Trial, seed: int) -> _Findings:
         "attribute_advantage": attacks.attribute_inference(trial.synthetic),
     }
     patients = Scores(np.flatnonzero(~trial.held)[attacks.member_rows], np.flatnonzero(trial.held)[attacks.other_rows])
+    if repeated := attacks.date_pairs(trial.synthetic):
+        risks["date_pairs"] = excess(*repeated)
     return _Findings(risks, scores, patients)
 
 

@@ -15,6 +15,10 @@ def as_declared(cohort: Cohort) -> Cohort:
     """The same rows under a dictionary in which no bound, level, rounding or gap was read off them."""
     declared, schema = cohort.declaration, cohort.schema
     problems = [f"Column {name!r} needs drop: true." for name in cohort.dropped if not declared.column(name).drop]
+    if schema.id or schema.origin or schema.entry or schema.endpoints or declared.rules or declared.nearly:
+        raise InputError(
+            "Under a guarantee, privbayes cannot keep rules, ids, dates, entry times or further endpoints."
+        )
     if not declared.censored:
         problems.append("The dictionary must name the censored code.")
     for name in schema.names:

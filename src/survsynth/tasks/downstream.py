@@ -5,6 +5,7 @@ from functools import partial
 
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
+from survsynth.core.errors import FitError
 from survsynth.core.spec import Spec
 from survsynth.metrics.prediction import brier_score, cause_specific_concordance
 from survsynth.tasks.rows import OK, Row, attempt, defined_mean
@@ -19,13 +20,15 @@ def downstream_rows(
     """Each model's scores, and the paper's best of them. The keys of `tests` are suffixes to the metrics' names."""
 
     def scores(spec: Spec) -> dict[str, float]:
+        if train.timeline.has_late_entry and not spec.kind.late_entry:
+            raise FitError("this model cannot take late entry")
         model, found = spec.build(seed).fit(train), {}
         for suffix, test in tests.items():
-            incidence, (time, event, _) = model.incidence(test.values, horizons), test.endpoint()
+            incidence, (time, event, entry) = model.incidence(test.values, horizons), test.endpoint()
             for name, score in SCORES.items():
                 # A horizon or cause that the test rows cannot judge is left out, for every model alike.
                 found[name + suffix] = defined_mean(
-                    score(time, event, incidence[:, cause, place], cause=cause + 1, horizon=horizon)
+                    score(time, event, incidence[:, cause, place], cause=cause + 1, horizon=horizon, entry=entry)
                     for cause in range(test.causes)
                     for place, horizon in enumerate(horizons)
                 )

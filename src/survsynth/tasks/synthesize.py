@@ -9,6 +9,7 @@ import pandas as pd
 from survsynth.cohort.schema import Schema
 from survsynth.cohort.table import Cohort
 from survsynth.core import storage
+from survsynth.core.arrays import random_stream
 from survsynth.core.errors import InputError, NotFittedError
 from survsynth.core.files import PathLike
 from survsynth.core.stored import Stored
@@ -74,7 +75,10 @@ class Synthesizer(Stored):
             given: Only patients with these values: for a column, a value, a list, "LOW..HIGH", or None for a gap.
             seed: The model's own if not given.
         """
-        return self._fitted.sample(self._fitted.rows if rows is None else rows, given, seed)
+        frame = self._fitted.sample(self._fitted.rows if rows is None else rows, given, seed)
+        if ids := self.schema.id:
+            frame.insert(ids.place, ids.name, ids.new(len(frame), random_stream(self.seed if seed is None else seed)))
+        return frame
 
     def write(self, rows: pd.DataFrame, path: PathLike) -> None:
         """Save sampled `rows` in the notation of the file that was read. The ending of `path` gives the format."""

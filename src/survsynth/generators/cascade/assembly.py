@@ -11,6 +11,7 @@ from survsynth.core import settings
 from survsynth.core.arrays import Array
 from survsynth.generators.base import Generator
 from survsynth.generators.cascade.covariates import CovariateChain
+from survsynth.generators.cascade.later import LaterChain
 from survsynth.generators.cascade.migration import without_lone_extremes
 from survsynth.generators.cascade.moments import Moments
 from survsynth.generators.cascade.outcome import OutcomeModel
@@ -25,6 +26,7 @@ _OFFERS_IN_ALL, _FEWEST_OFFERS, _MOST_OFFERS = 6_000, 2, 8  # Few patients need 
 _MODEL_DRAWS, _MOST_MODEL_DRAWS = 4, 4_000  # For each patient, and in all, to learn the model's own moments.
 _LEAST_HOLDERS = 15  # A flag that fewer hold is kept at its share, but has no moments with others.
 _NUMBER_WORTH, _EVEN_WORTH = 2, 4  # Beside its z with an outcome: analysts ask most about numbers and common levels.
+_SHORT_STAY = 0.2  # A quantile of the time under observation.
 _MOST_SHARES = 200
 _COX_WEIGHT, _SHARE_WEIGHT = 1.2, 1.5  # Against 1 for the other moments.
 
@@ -34,13 +36,13 @@ class Cascade(Generator):
         coefficient_noise: NonNegativeFloat = 0.7  # On the Cox coefficients, in standard errors.
 
     settings: Settings
-    stored = ["covariates", "outcome", "moments", "blurred"]
-    fits_quickly = smooths_and_blurs = True
+    stored = ["covariates", "outcome", "later", "moments", "blurred"]
+    late_entry = fits_quickly = smooths_and_blurs = True
     version = 2
 
     @classmethod
     def migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
-        return without_lone_extremes(state) | {"moments": None, "blurred": False}
+        return without_lone_extremes(state) | {"later": None, "moments": None, "blurred": False}
 
     def error_factor(self, rows: int) -> float | None:
         """The rows' variance is about their own naive one, but never below what the model's noise gives the cohort."""
@@ -51,19 +53,29 @@ class Cascade(Generator):
 
     def _learn(self, cohort: Cohort) -> None:
         rng, endpoint = cohort.secret_stream(self.seed, _FITTING), cohort.endpoint()
-        self.covariates = chain = CovariateChain(cohort, rng)
-        x, caution = chain.terms(cohort.values, len(cohort)), chain.caution
+        self.covariates = chain = CovariateChain(
+            cohort, cohort.schema.covariates, nothing := np.empty((len(cohort), 0)), rng
+        )
+        x, caution = chain.terms(cohort.values, nothing), chain.caution
         terms = _relevant_terms(x, chain.score_terms, endpoint)[: caution.most_terms]
         owners = np.searchsorted(chain.starts, terms, "right") - 1
         columns = [model.column for place, model in enumerate(chain.columns) if place in owners or not caution.blur]
         self.blurred = caution.blur > 0
         self.outcome = OutcomeModel(cohort, columns, self.settings.coefficient_noise, rng)
+        if cohort.schema.entry:
+            self.outcome.steer_with_entry(cohort, self.settings.coefficient_noise, rng)
         self.moments: Moments | None = None
+        self.later = LaterChain(cohort, x, rng) if cohort.schema.follow_up else None
+        ranked = chain.score_terms
+        if self.later:
+            own = self.later.terms(cohort.values)
+            first = x.shape[1] + _relevant_terms(own, self.later.score_terms, endpoint)[: caution.most_terms // 2]
+            x, terms, ranked = np.c_[x, own], np.r_[first, terms], np.r_[ranked, self.later.score_terms]
         if len(terms):
             _, drawn, _, outcomes = self._offers(
                 self.outcome.outcomes(min(_MODEL_DRAWS * len(x), _MOST_MODEL_DRAWS), rng), rng
             )
-            self.moments = Moments(terms, chain.score_terms[terms], (x, endpoint), (drawn, outcomes), rng)
+            self.moments = Moments(terms, ranked[terms], (x, endpoint), (drawn, outcomes), rng)
 
     def _draw(self, rows: int, rng: np.random.Generator) -> Values:
         # Rows are balanced against one another, so a few are taken from a full batch.
@@ -84,12 +96,21 @@ class Cascade(Generator):
 
     def _offers(self, outcomes: Endpoint, rng: np.random.Generator) -> tuple[Values, Array, Array, Endpoint]:
         """A patient for each outcome: the values, the chain's terms, the hazards' terms, and the outcomes as dealt."""
-        values, terms = self.covariates.draw(len(outcomes.time), rng)
+        values, terms = self.covariates.draw(np.empty((len(outcomes.time), 0)), rng)
         x = self.outcome.design(values or {"": outcomes.time})
         holder, time = self.outcome.deal(outcomes, x, rng)
         values = {name: column[holder] for name, column in values.items()}
         values |= {self.schema.time: time, self.schema.event: outcomes.event.astype(float)}
-        return values, terms[holder], x[holder], Endpoint(time, outcomes.event)
+        terms, dealt = terms[holder], Endpoint(time, outcomes.event)
+        if self.later:
+            revealed, own = self.later.draw(terms, dealt, rng)
+            values, terms = values | revealed, np.c_[terms, own]
+        if self.schema.entry:
+            # One who would enter too late is mended afterwards, to an entry a little before the end.
+            entry = values[self.schema.entry]
+            latest = time - np.quantile(np.abs(time - entry), _SHORT_STAY) - 1e-9
+            dealt = dealt._replace(entry=np.where(entry < time, entry, latest))
+        return values, terms, x[holder], dealt
 
     def _features(self, terms: Array, x: Array, endpoint: Endpoint) -> Array:
         shares = terms[:, :_MOST_SHARES] - terms[:, :_MOST_SHARES].mean(axis=0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from survsynth.cohort.columns import Number
+from survsynth.cohort.columns import Column, Number
 from survsynth.cohort.schema import Values
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
@@ -19,12 +19,13 @@ class CovariateChain(Stored):
     stored = ["columns", "starts", "formulas"]
     transient = ["caution"]
 
-    def __init__(self, cohort: Cohort, rng: np.random.Generator) -> None:
-        models = [ColumnModel(column, cohort.values[column.name], rng) for column in cohort.schema.covariates]
+    def __init__(self, cohort: Cohort, columns: list[Column], known: Array, rng: np.random.Generator) -> None:
+        """`known` holds the terms that every step may use, besides those of the earlier columns."""
+        models = [ColumnModel(column, cohort.values[column.name], rng) for column in columns]
         self.columns = _ordered(models, cohort.values)
-        self.starts = np.cumsum([0, *(model.width for model in self.columns)])
+        self.starts = np.cumsum([known.shape[1], *(model.width for model in self.columns)])
         self.caution = Caution.for_shape(len(cohort), int(self.starts[-1]))
-        regressors = Regressors(self.terms(cohort.values, len(cohort)), self.caution, rng)
+        regressors = Regressors(self.terms(cohort.values, known), self.caution, rng)
         self.formulas: dict[str, Formula] = {}
         numbers: list[Number] = []
         for model, start in zip(self.columns, self.starts, strict=False):
@@ -41,21 +42,26 @@ class CovariateChain(Stored):
         ends = [stop - 1 for model, stop in zip(self.columns, self.starts[1:], strict=True) if model.scale]
         return np.isin(np.arange(self.starts[-1]), ends)
 
-    def terms(self, values: Values, rows: int) -> Array:
-        x = np.empty((rows, self.starts[-1]), order="F")
+    def terms(self, values: Values, known: Array) -> Array:
+        x = self._starting_from(known)
         for model, start, stop in zip(self.columns, self.starts, self.starts[1:], strict=False):
             model.write_terms(values[model.column.name], x[:, start:stop])
         return x
 
-    def draw(self, rows: int, rng: np.random.Generator) -> tuple[Values, Array]:
+    def draw(self, known: Array, rng: np.random.Generator) -> tuple[Values, Array]:
         """The values, and their terms."""
-        x = np.empty((rows, self.starts[-1]), order="F")
+        x = self._starting_from(known)
         values: Values = {}
         for model, start, stop in zip(self.columns, self.starts, self.starts[1:], strict=False):
             name, drawn = model.column.name, model.draw(x, rng)
             values[name] = self.formulas[name].overrule(drawn, values, rng) if name in self.formulas else drawn
             model.write_terms(values[name], x[:, start:stop])
         return values, x
+
+    def _starting_from(self, known: Array) -> Array:
+        x = np.empty((len(known), self.starts[-1]), order="F")
+        x[:, : known.shape[1]] = known
+        return x
 
 
 def _ordered(models: list[ColumnModel], values: Values) -> list[ColumnModel]:

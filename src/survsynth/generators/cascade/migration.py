@@ -31,7 +31,8 @@ def without_lone_extremes(state: dict[str, Any]) -> dict[str, Any]:
         if hazard.covariance_root is not None:  # This noise used to be added to each sample.
             error = hazard.covariance_root @ on_sphere(len(hazard.coefficients), rng)
             hazard.coefficients = hazard.coefficients + state["settings"]["coefficient_noise"] * error
-    schema = state["schema"].with_columns([outcome.time_column, *(model.column for model in chain.columns)])
+    columns = [outcome.time_column, *(model.column for model in chain.columns)]
+    schema = state["schema"].with_columns(c.changed(notation=state["schema"][c.name].notation) for c in columns)
     outcome.design.columns = schema.covariates
     return state | {"schema": schema}
 

@@ -33,7 +33,8 @@ class OutcomeModel(Stored):
         """The hazards depend on `columns`, with `noise` standard errors added to their slopes."""
         self.design, self.time_column = Design(cohort, columns, most_levels=MODELLED_LEVELS), cohort.schema.time_column
         self.design.coarsen()
-        x, endpoint = self.design(cohort.values), cohort.endpoint()
+        # Entry times are drawn after the outcome, so the outcome is dealt as if everyone were followed from the start.
+        x, endpoint = self.design(cohort.values), Endpoint(cohort.timeline.stop, cohort.timeline.event)
         self.counts = noisy_counts(np.bincount(endpoint.event), rng)
         self.times = time_margins(endpoint, self.time_column, rng)
         self.closing = Closing.find(x, endpoint.time, endpoint.event == 0, rng)
@@ -43,6 +44,14 @@ class OutcomeModel(Stored):
             for code in self.times
             if code or not self.closing
         }
+
+    def steer_with_entry(self, cohort: Cohort, noise: float, rng: np.random.Generator) -> None:
+        """Steer to the Cox model that an analyst would fit, which does allow for late entry."""
+        x, endpoint = self.design(cohort.values), cohort.endpoint()
+        for code, hazard in self.hazards.items():
+            if code and (endpoint.event == code).any():
+                allowing = Hazard(x, endpoint._replace(event=1 * (endpoint.event == code)), True, noise, rng)
+                hazard.coefficients, hazard.covariance_root = allowing.coefficients, allowing.covariance_root
 
     def outcomes(self, rows: int, rng: np.random.Generator) -> Endpoint:
         """By kind, and rising within each."""

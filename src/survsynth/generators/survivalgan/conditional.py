@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 from pydantic import PositiveInt
 
-from survsynth.cohort.checks import find_column
 from survsynth.cohort.estimator import Estimator
+from survsynth.cohort.pointing import find_column
 from survsynth.cohort.schema import Values
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, apportion, random_stream

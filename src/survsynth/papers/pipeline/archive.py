@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from survsynth.cohort.declaration import Declaration
 from survsynth.cohort.table import Cohort
 from survsynth.core import storage
 from survsynth.core.files import PathLike
@@ -11,11 +12,13 @@ save, load = storage.save, storage.load
 
 
 def packed(cohort: Cohort) -> tuple[Any, ...]:
-    return cohort.schema, cohort.values
+    return cohort.schema, cohort.values, cohort.declaration.model_dump(include={"rules", "nearly"})
 
 
 def unpacked(content: tuple[Any, ...]) -> Cohort:
-    return Cohort.from_values(*content)
+    cohort = Cohort.from_values(*content[:2])
+    cohort.declaration = Declaration(**content[2])
+    return cohort
 
 
 def splits(cohort_path: PathLike, runs: str) -> Iterator[tuple[str, int, Cohort, Cohort]]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import at_most, random_stream
+from survsynth.core.errors import InputError
 from survsynth.io.reading import read_cohort
 from survsynth.papers.datasets import recipes
 
@@ -19,5 +20,7 @@ def prepare(name: str, own: dict[str, Any] | None, row_limit: int | None) -> Coh
         cohort = read_cohort(
             own["path"], own["time"], own["event"], censored=own["censored"] or None, dictionary=own["dictionary"]
         )
+    if cohort.schema.origin or cohort.schema.entry:
+        raise InputError("The papers' studies cannot take an origin or an entry. Give the length of follow-up alone.")
     print(*cohort.notices, sep="\n")
     return cohort.subset(np.sort(at_most(len(cohort), row_limit, random_stream(0)))) if row_limit else cohort

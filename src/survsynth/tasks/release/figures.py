@@ -10,17 +10,20 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from survsynth.cohort.columns import Column
+from survsynth.cohort.dates import Date
 from survsynth.cohort.design import Design
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
 from survsynth.core.limits import MODELLED_LEVELS
 from survsynth.metrics.hazard_comparison import cox_estimate
 from survsynth.metrics.hazard_ratios import Z95
+from survsynth.metrics.paths import state_shares
 from survsynth.tasks.curve_points import curve_points
 from survsynth.tasks.release.summaries import level_name
-from survsynth.tasks.style import BLUE, REAL_COLOUR, svg
+from survsynth.tasks.style import BLUE, GREEN, ORANGE, REAL_COLOUR, VERMILION, svg
 
 _MOST_TERMS = 25
+_PATH_POINTS = 200
 _SOURCES = (("Real", REAL_COLOUR, "-"), ("Synthetic", BLUE, "--"))
 
 
@@ -32,7 +35,7 @@ class Panel(NamedTuple):
 
 def curve_panels(real: Cohort, synthetic: Cohort, group: Column | None) -> Iterator[Panel]:
     """Survival, or with competing causes the incidence of each, for everyone and then for each group."""
-    longest = real.schema.time_column.high
+    longest = real.endpoint().time.max()
     ticks = [tick for tick in MaxNLocator(4).tick_values(0, longest) if tick <= longest]
     causes = tuple(map(level_name, real.schema.causes)) if real.causes > 1 else ()
     groups = [
@@ -49,7 +52,7 @@ def curve_panels(real: Cohort, synthetic: Cohort, group: Column | None) -> Itera
             for curve, (label, colour, dashes) in zip(pair, _SOURCES, strict=True):
                 axis.step(curve.x, curve.y, where="post", color=colour, linestyle=dashes, label=label)
             axis.set(
-                xlabel=_short(real.schema.time),
+                xlabel=_time_label(real),
                 ylabel="Cumulative incidence" if cause else "Survival",
                 xticks=ticks,
                 xlim=(0, longest),
@@ -57,11 +60,34 @@ def curve_panels(real: Cohort, synthetic: Cohort, group: Column | None) -> Itera
             )
             axis.legend()
             counts = [
-                (source[0], [f"{(time >= tick).sum():,}" for tick in ticks])
-                for source, (time, *_) in zip(_SOURCES, outcomes, strict=True)
+                (source[0], [f"{((time >= tick) & (entry is None or entry < tick)).sum():,}" for tick in ticks])
+                for source, (time, _, entry) in zip(_SOURCES, outcomes, strict=True)
             ]
             header = ("At risk at", [f"{tick:g}" for tick in ticks])
             yield Panel(f"{title}: cause {cause}" if cause else title, _picture(figure), [header, *counts])
+
+
+def path_panels(real: Cohort, synthetic: Cohort) -> Iterator[Panel]:
+    """For each further endpoint: its curve, and the share of patients in each state."""
+    times = np.linspace(0, real.endpoint().time.max(), _PATH_POINTS)
+    for name, event in real.schema.endpoints:
+        label, main = event or name, real.schema.event
+        curves, states = Figure((3.9, 2.5)), Figure((3.9, 2.9))
+        free, shares = curves.subplots(), states.subplots()
+        for table, (source, colour, dashes) in zip((real, synthetic), _SOURCES, strict=True):
+            points = curve_points(table.endpoint(name))
+            free.step(points.x, points.y, where="post", color=colour, linestyle=dashes, label=source)
+            names = ("Neither", f"Only {_short(label)}", _short(main))
+            for own, state, hue in zip(
+                state_shares(table, name, times), names, (GREEN, ORANGE, VERMILION), strict=True
+            ):
+                shares.plot(times, own, color=hue, linestyle=dashes, label=state if table is real else None)
+        free.set(xlabel=_time_label(real), ylabel="Share without it")
+        shares.set(xlabel=_time_label(real), ylabel="Share of patients")
+        free.legend()
+        states.legend(loc="outside upper center", ncols=3)
+        yield Panel(f"Free of {label}", _picture(curves), [])
+        yield Panel(f"States with {label} (dashed is synthetic)", _picture(states), [])
 
 
 def forest(real: Cohort, synthetic: Cohort, cause: int) -> tuple[str, int]:
@@ -114,12 +140,18 @@ def _groups(real: Cohort, synthetic: Cohort, group: Column | None) -> Iterator[t
             for code, level in zip(codes, levels, strict=True)
         }
     else:
-        middle = float(real.frame[group.name].median())
+        middle = float(np.nanmedian(both[0]))
+        shown = group.shown(middle, 0) if isinstance(group, Date) else f"{middle:g}"
         masks = {
-            f"≤ {middle:g}": [values <= middle for values in both],
-            f"> {middle:g}": [values > middle for values in both],
+            f"≤ {shown}": [values <= middle for values in both],
+            f"> {shown}": [values > middle for values in both],
         }
     yield from ((f"{group.name} {name}", pair) for name, pair in masks.items() if all(rows.any() for rows in pair))
+
+
+def _time_label(cohort: Cohort) -> str:
+    schema = cohort.schema
+    return _short(f"Days from {schema.origin}" if isinstance(schema.time_column, Date) else schema.time)
 
 
 def _short(label: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from survsynth.cohort.columns import describe
+from survsynth.cohort.dates import Date, date_order_of
 from survsynth.cohort.declaration import declaration_text
 from survsynth.tasks.release.making import Release
 
@@ -30,7 +31,7 @@ def write_folder(release: Release, folder: Path) -> str:
     rows, synthesizer, source = release.rows, release.synthesizer, release.synthesizer.schema
     synthesizer.write(rows, folder / DATA)
     digest = hashlib.sha256((folder / DATA).read_bytes()).hexdigest()
-    columns = {name: describe(name, rows[name], source[name].kind) for name in source.names}
+    columns = {c.name: c if isinstance(c, Date) else describe(c.name, rows[c.name], c.kind) for c in source.columns}
     censored = source[source.event].levels[0]
     causes = [level for level in columns[source.event].levels if level != censored]
     columns[source.event] = columns[source.event].changed(levels=(censored, *causes))
@@ -51,7 +52,7 @@ def write_folder(release: Release, folder: Path) -> str:
     texts = {
         "dictionary.yaml": declaration_text(
             source.changed(columns=tuple(columns.values())),
-            heading={"distinct_patients": True},
+            heading={"distinct_patients": True} | date_order_of(source.columns),
             preamble=f"# SYNTHETIC data. Derived from {DATA} alone.\n",
         ),
         "manifest.json": json.dumps(manifest, indent=1, ensure_ascii=False) + "\n",

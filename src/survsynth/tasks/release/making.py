@@ -8,18 +8,20 @@ from typing import NamedTuple
 import pandas as pd
 
 from survsynth.cohort.alignment import on_one_schema
-from survsynth.cohort.checks import find_column
 from survsynth.cohort.columns import Column
 from survsynth.cohort.leakage import giveaways
+from survsynth.cohort.pointing import find_column
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
 from survsynth.core.errors import InputError
 from survsynth.generators.registry import generator_spec
 from survsynth.metrics.prediction import evaluation_horizons
 from survsynth.predictors.registry import predictor_spec
-from survsynth.privacy.audit import Check, Trial, audit
+from survsynth.privacy.audit import Check, Limit, Trial, audit
 from survsynth.privacy.guard import require_enough
+from survsynth.privacy.nearness import Risk
 from survsynth.privacy.protection import Protection, fit_protected
+from survsynth.rules.finding import impossible, rules_of
 from survsynth.tasks.downstream import BEST, downstream_rows
 from survsynth.tasks.evaluate import as_frame, beside_real
 from survsynth.tasks.synthesize import Synthesizer
@@ -32,6 +34,15 @@ _LEAST_HELD_OUT = (
 _ENOUGH_HELD_OUT = 3_000  # With so many, every interval is narrow enough to decide, and no more folds are fitted.
 _MODELS = {"cox": {"ridge": 5}, "xgboost-aft": {"min_child_weight": 10, "max_depth": 3}}
 _MOST_GROUPS = 12
+_IMPOSSIBLE = Limit("Impossible patients", "Synthetic patients who break a rule that every real one keeps.", 0)
+
+
+class RuleCount(NamedTuple):
+    """How many patients break a rule."""
+
+    text: str
+    real: int
+    synthetic: int
 
 
 class Release(NamedTuple):
@@ -46,6 +57,7 @@ class Release(NamedTuple):
     controls: dict[str, Check]  # The same checks on a copy of the training rows.
     notices: list[str]
     trials: int
+    rules: list[RuleCount]
 
     @property
     def verdict(self) -> str:
@@ -87,6 +99,8 @@ class Release(NamedTuple):
 
 def make_release(cohort: Cohort, synthesizer: Synthesizer, rows: int) -> Release:
     require_enough(cohort)
+    if cohort.declaration.rules or cohort.declaration.nearly:
+        rules_of(cohort)  # A declared rule is refused by the file's own lines, and whichever patients are held out.
     if min(len(cohort), rows) < LEAST_AUDITED:
         raise InputError(
             f"An audit needs at least {LEAST_AUDITED} real and synthetic rows, and there are {min(len(cohort), rows)}."
@@ -99,9 +113,15 @@ def make_release(cohort: Cohort, synthesizer: Synthesizer, rows: int) -> Release
     further = list(_further_folds(cohort, synthesizer))
     rehearsals = (_rehearsal(cohort, held, synthesizer, rows) for held in further)
     checks = audit(itertools.chain([written], rehearsals), synthesizer.seed)
+    rules = [] if synthesizer.schema.declared else rules_of(train)
     controls = audit([written._replace(synthetic=train)], synthesizer.seed)
+    counts = [RuleCount(r.text, *(int(r.broken(t.schema, t.values).sum()) for t in (train, synthetic))) for r in rules]
+    if rules:
+        checks["impossible"], controls["impossible"] = (
+            Check(_IMPOSSIBLE, Risk(float(impossible(rules, table).sum()), 0)) for table in (synthetic, train)
+        )
     notices = [*synthesizer.notices, *giveaways(cohort)]
-    return Release(synthesizer, frame, train, synthetic, held_out, checks, controls, notices, 1 + len(further))
+    return Release(synthesizer, frame, train, synthetic, held_out, checks, controls, notices, 1 + len(further), counts)
 
 
 def _further_folds(cohort: Cohort, synthesizer: Synthesizer) -> Iterator[Array]:

@@ -8,6 +8,7 @@ from survsynth.cohort.columns import Column
 from survsynth.core.errors import FitError
 from survsynth.metrics.curves import km_divergence
 from survsynth.metrics.hazard_comparison import hazard_agreement
+from survsynth.metrics.paths import endpoint_divergences
 from survsynth.metrics.questions import answers, summary
 from survsynth.tasks.names import METRICS, MODELS
 from survsynth.tasks.release import figures, summaries
@@ -26,7 +27,7 @@ def report_page(release: Release, group: Column | None, output_hash: str | None)
     forests: list[Any] = []
     agreement, unfitted = None, ""
     with styled():
-        panels = list(figures.curve_panels(real, synthetic, group))
+        panels = [*figures.curve_panels(real, synthetic, group), *figures.path_panels(real, synthetic)]
         try:
             codes = [code for code in range(1, real.causes + 1) if code in synthetic.endpoint().event]
             forests = [
@@ -36,7 +37,9 @@ def report_page(release: Release, group: Column | None, output_hash: str | None)
             agreement = hazard_agreement(real, synthetic, codes)
         except FitError as error:
             unfitted = str(error)
-    divergence = km_divergence(real.endpoint(), synthetic.endpoint())
+    divergence = max(
+        [km_divergence(real.endpoint(), synthetic.endpoint()), *endpoint_divergences(real, synthetic).values()]
+    )
     asked = answers(real, synthetic)
     astray = sorted((answer for answer in asked if answer.fate), key=lambda answer: -answer.shift)
     shift = summary(asked)["question_shift"] if asked else 0

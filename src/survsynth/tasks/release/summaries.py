@@ -55,7 +55,8 @@ def _statistics(column: Column, synthetic: Array) -> Iterator[tuple[str, Callabl
         if np.isnan(values).all():
             return "none"
         decimals = min(3 if column.decimals is None else column.decimals, 3)
-        return "{1:.{3}f} ({0:.{3}f} to {2:.{3}f})".format(*np.nanquantile(values, [0.25, 0.5, 0.75]), decimals)
+        lower, middle, upper = (column.shown(value, decimals) for value in np.nanquantile(values, [0.25, 0.5, 0.75]))
+        return f"{middle} ({lower} to {upper})"
 
     if isinstance(column, Number) and not 0 < len(column.levels) <= 5:
         yield "median (IQR)", partial(quartiles, column)
