@@ -17,7 +17,7 @@ from survsynth.io.reading import read_cohort
 
 
 def declaration_of(arguments: Namespace) -> Declaration:
-    flags = ("time", "event", "censored", "decimal", "encoding", "id", "origin", "entry", "endpoint")
+    flags = ("time", "event", "censored", "decimal", "encoding", "id", "origin", "entry", "visit", "endpoint")
     return read_declaration(arguments.dictionary).overruled(**{flag: getattr(arguments, flag) for flag in flags})
 
 

@@ -156,6 +156,7 @@ class Number(Column):
     high: float = 0
     decimals: int | None = None
     step: float | None = None
+    scale: Literal["linear", "log"] = "linear"  # As a public dictionary declared it.
 
     @property
     def support(self) -> Array:

@@ -35,6 +35,7 @@ class DeclaredColumn(Settings):
     min: float | None = None
     max: float | None = None
     decimals: int | None = None
+    scale: Literal["linear", "log"] = "linear"  # Read only under `public`.
     gaps: bool = False  # Read only under `public`.
     drop: bool | None = None
 
@@ -56,6 +57,7 @@ class Declaration(Settings):
     id: str | None = None
     origin: str | None = None
     entry: str | None = None
+    visit: str | None = None
     endpoint: Texts = ()
     rules: Texts | None = None  # None means that they are to be found in the rows.
     nearly: Texts = ()  # Rules that a few real rows break.

@@ -87,9 +87,7 @@ class RawColumn:
         decorated = any(number.bound or number.suffix.strip() not in ("", "%") for number in numbers)
         if self.entry.type in ("number", "integer"):
             numeric = True
-        elif self.entry.type == "date":
-            numeric = False
-        elif any(isinstance(cell, str) and _is_long_code(cell) for cell in self.distinct):
+        elif self.entry.type == "date" or any(isinstance(cell, str) and _is_long_code(cell) for cell in self.distinct):
             numeric = False
         elif self.entry.type == "category" or len(numbers) <= FEW_VALUES:
             # Among few codes, "None" is as likely a level as a gap, and a level loses nothing.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[2]
 # They say where classes are, so an edit to them changes no result that an edit to a rule's settings would not.
-_LISTS = {PACKAGE / "core" / "tags.py", PACKAGE / "core" / "format1.py"}
+_LISTS = {*(PACKAGE / "core" / "tags").glob("*.py"), PACKAGE / "core" / "format1.py"}
 
 
 def digest(script: Path, modules: Iterable[str] = ()) -> str:
