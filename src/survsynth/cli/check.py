@@ -6,33 +6,51 @@ from typing import Any
 
 from survsynth.cli.arguments import declaration_of, protect_inputs, show, tell
 from survsynth.cohort.dates import date_order_of
-from survsynth.cohort.declaration import declaration_text
+from survsynth.cohort.declaration import Declaration, declaration_text
 from survsynth.cohort.leakage import giveaways
+from survsynth.cohort.public_dictionary import public_problems, template
 from survsynth.core.arrays import random_stream
 from survsynth.core.errors import InputError
 from survsynth.core.files import write_text
+from survsynth.io.formats import raw_table
 from survsynth.io.reading import cohort_in
 from survsynth.privacy.guard import guarded
 from survsynth.rules.finding import notices_of, rules_of
 from survsynth.rules.keeping import Keeper
 from survsynth.tasks.proposing import with_proposed_roles
 
-_ROLES = ("time", "event", "id", "origin", "entry", "endpoint")
+_ROLES = ("time", "event", "id", "origin", "entry", "visit", "endpoint")
 
 
 def check(arguments: Namespace) -> None:
     if arguments.out:
         protect_inputs(arguments)
     given = declaration_of(arguments)
-    cohort = cohort_in(arguments.file, given, with_proposed_roles)
+    text = _template(arguments.file, given) if arguments.public else _dictionary(arguments.file, given)
+    if not arguments.out:
+        show(text)
+    elif Path(arguments.out).is_file() and Path(arguments.out).read_bytes() != text.encode():
+        raise InputError(f"{arguments.out} exists and may hold your edits. Remove it, or choose another name.")
+    else:
+        write_text(arguments.out, text)
+
+
+def _template(file: str, given: Declaration) -> str:
+    raw = raw_table(Path(file), [given.time or "", given.event or ""], [], given.encoding)
+    return template(list(raw.cells.columns), given)
+
+
+def _dictionary(file: str, given: Declaration) -> str:
+    cohort = cohort_in(file, given, with_proposed_roles)
+    if given.public:
+        tell(f"Not fit for a guarantee: {own}" for own in public_problems(given, [*cohort.frame, *cohort.dropped]))
     declared, rules = cohort.declaration, [] if given.public else rules_of(cohort)
     proposed = {
         role: getattr(declared, role) for role in _ROLES if getattr(declared, role) and not getattr(given, role)
     }
-    tell(
-        f"Proposed from the values: {role} is {', '.join(names) if role == 'endpoint' else names}. Confirm it in the dictionary."
-        for role, names in proposed.items()
-    )
+    for role, names in proposed.items():
+        named = ", ".join(names) if role == "endpoint" else names
+        tell([f"Proposed from the values: {role} is {named}. Confirm it in the dictionary."])
     tell([f"{len(cohort)} rows and {len(cohort.schema.covariates)} covariates.", *cohort.notices, *giveaways(cohort)])
     rng = random_stream(0)
     tell(f"The guard will act: {notice}" for notice in guarded(Keeper(cohort, rules, rng).modelled(cohort), rng)[1])
@@ -40,7 +58,7 @@ def check(arguments: Namespace) -> None:
     kept: dict[str, dict[str, Any]] = {name: {"drop": True} for name in cohort.dropped}
     for name in (*cohort.schema.names, *cohort.dropped):
         kept[name] = kept.get(name, {}) | declared.column(name).model_dump(mode="json", exclude_defaults=True)
-    heading = declared.model_dump(include={"decimal", "encoding", "distinct_patients"}, exclude_defaults=True)
+    heading = declared.model_dump(include={"visit", "decimal", "encoding", "distinct_patients"}, exclude_defaults=True)
     heading |= date_order_of(cohort.schema.columns)
     heading["rules"] = [rule.text for rule in rules if not rule.nearly]
     if nearly := [rule.text for rule in rules if rule.nearly]:
@@ -48,10 +66,4 @@ def check(arguments: Namespace) -> None:
     if len(cohort.censoring_codes) > 1:
         heading["censored"] = cohort.censoring_codes
         kept[cohort.schema.event]["levels"] = [*cohort.censoring_codes, *cohort.schema.causes]
-    text = declaration_text(cohort.schema.with_columns(c.loosened() for c in cohort.schema.columns), kept, heading)
-    if not arguments.out:
-        show(text)
-    elif Path(arguments.out).is_file() and Path(arguments.out).read_bytes() != text.encode():
-        raise InputError(f"{arguments.out} exists and may hold your edits. Remove it, or choose another name.")
-    else:
-        write_text(arguments.out, text)
+    return declaration_text(cohort.schema.with_columns(c.loosened() for c in cohort.schema.columns), kept, heading)

@@ -11,6 +11,7 @@ def add_synthesis_commands(commands: Any) -> None:
     command = partial(add_command, commands)
     check = command("check:check", "List every problem in a cohort file, and write an editable dictionary.")
     check.add_argument("--out", help="where to write the dictionary; standard output if not given")
+    check.add_argument("--public", action="store_true", help="a blank dictionary for --epsilon, from the header alone")
 
     generate = command("synthesis:generate", "Make a synthetic copy of a cohort.", TABLE)
     fit = command("synthesis:fit", "Fit a generator and save it.", "the model file")

@@ -64,9 +64,8 @@ def declaration_problems(declared: Declaration, frame: pd.DataFrame) -> list[str
 def time_problems(name: str, values: pd.Series, all_zero: bool = False) -> list[str]:
     if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
         held = "dates" if values.dtype.kind == "M" else f"{values.dtype} values"
-        return [
-            f"Column {name!r} must hold the length of follow-up as a number, not {held}.{' For a date, give --origin.' * (held == 'dates')}"
-        ]
+        fix = " For a date, give --origin." * (held == "dates")
+        return [f"Column {name!r} must hold the length of follow-up as a number, not {held}.{fix}"]
     problems = where(name, values, values.isna(), "Fill in the time or remove the row.")
     problems += where(name, values, values < 0, "A time cannot be negative: correct it or remove the row.")
     if not problems and not all_zero and not (values > 0).any():

@@ -3,6 +3,7 @@
 from typing import Any
 
 from survsynth.cohort.table import Cohort
+from survsynth.core.errors import InputError
 from survsynth.core.settings import Record
 from survsynth.core.spec import Spec
 from survsynth.generators.base import Generator
@@ -68,11 +69,22 @@ class Guarantee(Protection):
         return self if round(self.epsilon, 6) <= _WEAKEST_EPSILON else Guard()
 
 
+def stands_in_for_an_audit(spec: Spec, cohort: Cohort) -> bool:
+    """Whether fitting will give a guarantee that a release can rest on. No row bears on the answer."""
+    return _gives_guarantee(spec, cohort) and spec.options["epsilon"] <= _WEAKEST_EPSILON
+
+
+def _gives_guarantee(spec: Spec, cohort: Cohort) -> bool:
+    return issubclass(spec.kind, NoisyGenerator) and cohort.declaration.public
+
+
 def fit_protected(spec: Spec, seed: int, cohort: Cohort) -> tuple[Generator, Protection, list[str]]:
     """The fitted generator, the strongest protection that it and the cohort allow, and what the user should know."""
     is_noisy = issubclass(spec.kind, NoisyGenerator)
-    if is_noisy and cohort.declaration.public:
+    if _gives_guarantee(spec, cohort):
         # The guard reads the rows without noise, and so would void the guarantee.
+        if cohort.declaration.rules or cohort.declaration.nearly:
+            raise InputError("Under a guarantee, privbayes cannot keep rules.")
         generator = spec.build(seed).fit_through(budget := Budget(), as_declared(cohort))
         guarantee = Guarantee(epsilon=budget.spent)
         warning = (
@@ -80,6 +92,8 @@ def fit_protected(spec: Spec, seed: int, cohort: Cohort) -> tuple[Generator, Pro
             "rows, so keep them private."
         )
         return generator, guarantee, [f"{guarantee.claim} {warning}"]
+    if repeats := getattr(cohort, "repeats", ()):
+        raise InputError(*repeats)
     guarded = Guarded.around(spec).build(seed).fit(cohort)
     unclaimed = ["No epsilon is claimed: that needs a full dictionary that says public: true."] * is_noisy
     return guarded, Guard(), guarded.notices + unclaimed

@@ -40,10 +40,10 @@ def write_folder(release: Release, folder: Path) -> str:
         "file": DATA,
         "sha256": digest,
         "rows": len(rows),
-        "training_rows": len(release.train),
+        "training_rows": synthesizer.generator and synthesizer.generator.rows,  # Noisy, if the guarantee covers it.
         "standard_error_factor": release.error_factor and round(release.error_factor, 3),
         "method": synthesizer.method,
-        "settings": {key: value for key, value in synthesizer.options.items() if key != "epsilon"},
+        "settings": {key: value for key, value in synthesizer.options.items() if key not in ("epsilon", "delta")},
         "protection": release.protection.claim,
         "differential_privacy": release.protection.manifest,
         "versions": {"python": platform.python_version()}

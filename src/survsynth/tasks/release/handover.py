@@ -8,6 +8,7 @@ from survsynth.cohort.table import Cohort
 from survsynth.core.errors import InputError
 from survsynth.core.files import PathLike, drafts, exclusive
 from survsynth.tasks.release.folder import write_folder
+from survsynth.tasks.release.guaranteed import guaranteed_page, guaranteed_release, is_guaranteed
 from survsynth.tasks.release.making import Release, grouping_column, make_release
 from survsynth.tasks.release.page import report_page
 from survsynth.tasks.synthesize import Synthesizer
@@ -26,11 +27,11 @@ def release(
     """Make and audit a synthetic copy. Write its report and, unless the audit blocks it, the folder to hand over.
 
     Args:
-        cohort: At least 100 patients.
+        cohort: At least 100 patients, unless the method gives a guarantee, which takes the place of the audit.
         out: A new or empty folder. The report is written beside it, as OUT-report.html.
         method: The generator's name.
         seed: Secret and random if not given.
-        rows: How many synthetic patients; as many as the cohort has if not given.
+        rows: How many synthetic patients; if not given, as many as the cohort has, or as `private` counts.
         group: The column by which the report splits the curves.
         options: The method's settings.
 
@@ -41,11 +42,14 @@ def release(
     folder, report = vacant_paths(out)
     synthesizer = Synthesizer(method, secrets.randbelow(2**32) if seed is None else seed, **options)
     grouping = grouping_column(cohort, group)
-    made = make_release(cohort, synthesizer, len(cohort) if rows is None else rows)
+    if is_guaranteed(cohort, synthesizer):
+        made, page = guaranteed_release(cohort, synthesizer, rows), guaranteed_page
+    else:
+        made, page = make_release(cohort, synthesizer, len(cohort) if rows is None else rows), report_page
     with drafts(folder) as scratch:
         draft, draft_report = scratch / "folder", scratch / "report"
         output_hash = None if made.blocked else write_folder(made, draft)
-        draft_report.write_text(report_page(made, grouping, output_hash), encoding="utf-8")
+        draft_report.write_text(page(made, grouping, output_hash), encoding="utf-8")
         with exclusive(report):
             vacant_paths(out)  # Another run may have finished meanwhile.
             draft_report.replace(report)

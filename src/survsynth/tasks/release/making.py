@@ -52,7 +52,7 @@ class Release(NamedTuple):
     rows: pd.DataFrame  # As they are written.
     train: Cohort
     synthetic: Cohort
-    held_out: Cohort
+    held_out: Cohort | None  # None under a guarantee, which fits to every row and runs no checks.
     checks: dict[str, Check]
     controls: dict[str, Check]  # The same checks on a copy of the training rows.
     notices: list[str]
@@ -89,6 +89,8 @@ class Release(NamedTuple):
 
     def downstream(self) -> pd.DataFrame:
         """Scores on the held-out rows of models trained on the synthetic rows (`value`) and on the real ones."""
+        if self.held_out is None:
+            return pd.DataFrame()
         specs = {name: predictor_spec(name, options) for name, options in _MODELS.items()}
         rows = downstream_rows(
             self.synthetic, {"": self.held_out}, evaluation_horizons(self.train.endpoint().time), specs, 0
@@ -126,8 +128,6 @@ def make_release(cohort: Cohort, synthesizer: Synthesizer, rows: int) -> Release
 
 def _further_folds(cohort: Cohort, synthesizer: Synthesizer) -> Iterator[Array]:
     """Masks of the patients to hold out in each trial after the first."""
-    if not synthesizer.protection.in_a_release().needs_audit:
-        return  # A further fit would spend the budget again, on a report that cannot stop the release.
     quick = generator_spec(synthesizer.method, synthesizer.options).kind.fits_quickly
     rounds = math.ceil(_LEAST_HELD_OUT / len(cohort)) if quick else 1
     for trial in range(1, min(math.ceil(_ENOUGH_HELD_OUT * _FOLDS / len(cohort)), _FOLDS * rounds)):
