@@ -22,7 +22,7 @@ def cli(capsys, tmp_path, monkeypatch):
     def run(command, *arguments):
         outcome = (
             []
-            if command == "sample" or {"--time", "--dictionary"} & set(arguments)
+            if command in ("sample", "predict") or {"--time", "--dictionary"} & set(arguments)
             else ["--time", "time", "--event", "event"]
         )
         status = main([command, *map(str, arguments), *outcome])

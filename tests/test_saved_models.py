@@ -9,8 +9,9 @@ import pytest
 from test_rules import registry_holds
 
 from survsynth import InputError, Synthesizer
-from survsynth.core import format1, storage, tags
+from survsynth.core import format1, storage
 from survsynth.core.plugins import resolve
+from survsynth.core.tags.lookup import TAGS
 from survsynth.papers.datasets.recipes import survset_table
 
 SAVED = Path(__file__).parent / "saved_models"
@@ -70,9 +71,9 @@ def test_a_stored_model_keeps_its_dates_ids_and_rules(extracts):
 
 
 def test_every_tag_has_a_stored_example_of_each_of_its_versions():
-    trees = map(tree_of, SAVED.glob("*.npz"))
+    trees = map(tree_of, [*SAVED.glob("*.npz"), *SAVED.with_name("saved_predictors").glob("*.npz")])
     stored = {part for t in trees for part in parts_in(format1.converted(t["model"]) if t["version"] == 1 else t)}
-    wanted = {(tag, version + 1) for tag, path in tags.TAGS.items() for version in range(resolve(path).version)}
+    wanted = {(tag, version + 1) for tag, path in TAGS.items() for version in range(resolve(path).version)}
     assert wanted - stored == set()
 
 

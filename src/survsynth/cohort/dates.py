@@ -130,7 +130,8 @@ def _readings(name: str, values: pd.Series) -> dict[Any, str]:
     cells = values.dropna().drop_duplicates()
     if cells.empty or values.dtype.kind == "M" or all(isinstance(cell, datetime.date) for cell in cells):
         return {None: ""}
-    tried, found, best = cells.sample(min(len(cells), _TRIED), random_state=0), {}, np.ones(len(values), dtype=bool)
+    found: dict[Any, str] = {}
+    tried, best = cells.sample(min(len(cells), _TRIED), random_state=0), np.ones(len(values), dtype=bool)
     families: dict[Any, Any] = {None: _PLAIN, **_BY_ORDER}
     clocks = _CLOCKS if ":" in "".join(map(str, tried)) else _CLOCKS[:1]
     for order, formats in families.items():

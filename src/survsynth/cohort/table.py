@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from survsynth.cohort.checks import check_shape, column_problems, declaration_problems, time_problems
+from survsynth.cohort.clamping import clamped
 from survsynth.cohort.columns import Column, describe
 from survsynth.cohort.dates import Date, date_columns
 from survsynth.cohort.declaration import Declaration, DeclaredColumn, DictionarySource, read_declaration
@@ -17,6 +18,7 @@ from survsynth.cohort.events import event_column
 from survsynth.cohort.identifiers import Identifier
 from survsynth.cohort.notation import Notation
 from survsynth.cohort.pointing import find_column
+from survsynth.cohort.public_dictionary import says_everything
 from survsynth.cohort.repeats import repeat_problems
 from survsynth.cohort.roles import Roles, id_problems, timing_problems
 from survsynth.cohort.schema import Schema, Values
@@ -41,7 +43,7 @@ class Source(NamedTuple):
 class Cohort:
     """Patients: what is known of each, and a timeline that ends in censoring or in one of K causes.
 
-    Identifiers, free text and, unless there is an `origin`, dates are left out. A table whose patients repeat is refused.
+    Identifiers, free text and, unless there is an `origin`, dates are left out.
 
     Args:
         frame: One row a patient.
@@ -67,6 +69,7 @@ class Cohort:
     """
 
     source = Source()
+    repeats: Sequence[str] = ()  # Signs of repeated patients, where a public dictionary kept them from being refused.
     schema: Schema
 
     def __init__(
@@ -88,6 +91,9 @@ class Cohort:
         check_shape(list(frame.columns), len(frame))
         self.dropped: dict[str, str] = {}
         self.notices: list[str] = []
+        if says_everything(declared, list(frame.columns)):
+            self._hold_clamped(frame)
+            return
         series = {name: _blank_missing(frame[name], declared.column(name)) for name in frame.columns}
         schema = self._described(series, declaration_problems(declared, frame))
         self._hold(table := pd.DataFrame(series), schema)
@@ -204,6 +210,18 @@ class Cohort:
         assert time is not None
         self.timeline = Timeline.one_interval_each(time, self.values[schema.event].astype(int), entry)
 
+    def _hold_clamped(self, frame: pd.DataFrame) -> None:
+        """Under a public dictionary nothing that a row holds is refused, since a refusal would tell of that row."""
+        table, schema = clamped(frame, self.declaration, self.notices)
+        self._hold(table, schema)
+        self.lines, self.censoring_codes = table.index, list(self.declaration.censored)
+        self.dropped = {name: "the dictionary says so" for name in frame if name not in table}
+        try:
+            self.require_distinct(table.assign(**{name: frame[name].astype(str).array for name in self.dropped}))
+        except InputError as error:
+            self.repeats = error.problems
+            self.notices += [*error.problems, "A guarantee covers one row, so it is weaker for a patient with several."]
+
     def _described(self, series: dict[str, pd.Series], problems: list[str]) -> Schema:
         """Check and type every column. All that is wrong is refused at once, after the `problems` found so far."""
         declared, roles = self.declaration, Roles.of(self.declaration, list(series))
@@ -224,7 +242,12 @@ class Cohort:
             raise InputError(*dict.fromkeys(problems))
         kept = [name for name in series if name in columns or name == roles.id]
         return Schema(
-            **roles._asdict() | {"id": roles.id and Identifier.like(roles.id, kept.index(roles.id), series[roles.id])},
+            time=roles.time,
+            event=roles.event,
+            id=Identifier.like(roles.id, kept.index(roles.id), series[roles.id]) if roles.id else None,
+            origin=roles.origin,
+            entry=roles.entry,
+            endpoints=roles.endpoints,
             columns=tuple(columns[name] for name in series if name in columns),
             later=tuple(restating),
         )
@@ -238,7 +261,7 @@ class Cohort:
             if name in roles.names:
                 is_date = name in roles.clocks and reason_to_drop(name, values, None) == HOLDS_DATES
                 dated += [name] * bool(roles.origin and (name == roles.origin or is_date))
-            elif (reason := _drop_reason(name, values, entry, follow_up, self.declaration.public)) == RESTATES_TIME:
+            elif (reason := _drop_reason(name, values, entry, follow_up)) == RESTATES_TIME:
                 restating.append(name)
                 self.notices.append(f"Column {name!r} duplicates the time column. It is kept, but predicts nothing.")
             elif reason == HOLDS_DATES and roles.origin:
@@ -277,11 +300,9 @@ def _blank_missing(values: pd.Series, entry: DeclaredColumn) -> pd.Series:
     return plain(values)
 
 
-def _drop_reason(
-    name: str, values: pd.Series, entry: DeclaredColumn, time: pd.Series | None, public: bool
-) -> str | None:
+def _drop_reason(name: str, values: pd.Series, entry: DeclaredColumn, time: pd.Series | None) -> str | None:
     if entry.drop:
         return "the dictionary says so"
     if entry.type == "date":
         return HOLDS_DATES
-    return None if public and entry.levels else reason_to_drop(name, values, time, keep=entry.drop is False)
+    return reason_to_drop(name, values, time, keep=entry.drop is False)

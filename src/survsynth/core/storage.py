@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from survsynth.core import format1, tags
+from survsynth.core import format1
 from survsynth.core.errors import InputError
 from survsynth.core.files import PathLike, atomic
 from survsynth.core.stored import Stored
+from survsynth.core.tags.lookup import class_of, tag_of
 
 FORMAT = "survsynth model"
 VERSION = 2
@@ -47,7 +48,7 @@ def load(path: PathLike) -> Any:
 def _flatten(value: Any, arrays: dict[str, Any]) -> Any:
     if isinstance(value, Stored):
         state = {name: _flatten(item, arrays) for name, item in value.export().items()}
-        return {"tag": tags.tag_of(type(value)), "version": value.version, "state": state}
+        return {"tag": tag_of(type(value)), "version": value.version, "state": state}
     if isinstance(value, np.ndarray):
         name = f"array{len(arrays)}"
         arrays[name] = value
@@ -79,7 +80,7 @@ def _rebuild(node: Any, arrays: Any) -> Any:
 
 
 def _part(tag: str, version: int, state: dict[str, Any]) -> Stored:
-    kind = tags.class_of(tag)
+    kind = class_of(tag)
     if not issubclass(kind, Stored):
         raise TypeError(tag)
     if version > kind.version:

@@ -10,6 +10,7 @@ import pandas as pd
 from survsynth.cohort.alignment import aligned
 from survsynth.cohort.declaration import Declaration, DeclaredColumn, DictionarySource, read_declaration
 from survsynth.cohort.notation import Labels, Notation
+from survsynth.cohort.public_dictionary import says_everything
 from survsynth.cohort.roles import Roles
 from survsynth.cohort.schema import Schema
 from survsynth.cohort.screening import holds_lists, looks_like_date
@@ -18,7 +19,7 @@ from survsynth.cohort.table import Cohort, Source
 from survsynth.core.errors import InputError
 from survsynth.core.files import PathLike
 from survsynth.io.cells import RawColumn
-from survsynth.io.declared_cells import declared_values
+from survsynth.io.declared_cells import declared_frame
 from survsynth.io.formats import RawTable, raw_table
 from survsynth.io.labels import labelled, translated
 
@@ -78,6 +79,10 @@ def cohort_in(
     notices: list[str] = []
     levels = {folded(level) for entry in declared.columns.values() for level in entry.levels}
     raw = raw_table(Path(path), [declared.time or "", declared.event or ""], notices, declared.encoding, levels)
+    if says_everything(declared, list(raw.cells.columns)):
+        cohort = Cohort(declared_frame(raw, declared, notices), dictionary=declared)
+        cohort.notices[:0], cohort.source = notices, Source(Path(path).name, raw.sha256)
+        return cohort
     entries = {name: declared.column(name) for name in raw.cells.columns}
     if complete:
         declared = complete(_typed(raw, entries, declared, []).frame, declared)
@@ -125,7 +130,7 @@ def read_like(path: PathLike, cohort: Cohort, covariates_only: bool = False) -> 
         name: declared.column(name).changed(type=kinds[folded(name)]) for name in raw.cells if folded(name) in kinds
     }
     try:
-        table = _typed(raw, entries, declared.changed(public=False), [])
+        table = _typed(raw, entries, declared, [])
         if problems := table.problems + _unit_problems(table.notation, cohort.schema):
             raise InputError(*problems)
         return aligned(table.frame, cohort, columns)
@@ -138,7 +143,7 @@ def _in_held_spellings(declared: Declaration, table: _Table, event: str) -> Decl
     labels = {folded(name): notation.labels for name, notation in table.notation.items()}
     columns = {name: translated(entry, labels.get(folded(name), Labels())) for name, entry in declared.columns.items()}
     censored = tuple(map(labels[folded(event)].spelled, declared.censored))
-    if not declared.public and not table.frame[event].isin(censored).any():
+    if not table.frame[event].isin(censored).any():
         censored = declared.censored  # A labelled 0 that no row holds still says that nobody is censored.
     return declared.changed(columns=columns, censored=censored)
 
@@ -161,8 +166,6 @@ def _typed(raw: RawTable, entries: dict[str, DeclaredColumn], declared: Declarat
             notation[name] = Notation(labels=labels)
         elif entry.drop or not pd.api.types.is_string_dtype(values[name].dtype) or holds_lists(values[name]):
             continue
-        elif declared.public and declared.column(name).is_whole:
-            values[name] = declared_values(values[name], declared.column(name), declared.decimal or ".", problems)
         else:
             columns.append(RawColumn(name, values[name], entry))
     mark = declared.decimal or _decimal_mark(columns, raw.delimiter)

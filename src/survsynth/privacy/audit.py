@@ -65,7 +65,7 @@ LIMITS = {
     **_rules_of("ratio", "being likelier under that model than under one of other real patients"),
     "date_pairs": Limit(
         "Real pairs of dates",
-        "Share of patients whose origin and earliest date, such as birth, stand together in a synthetic row, above chance.",
+        "Share of patients whose origin and earliest date, such as birth, are in one synthetic row, above chance.",
         0,
         harmless=0.02,
     ),

@@ -8,7 +8,7 @@ from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, nearest
 from survsynth.core.errors import InputError
 from survsynth.core.limits import SMALL_CELL
-from survsynth.stats.margins import safe_bounds, smooth_margin
+from survsynth.stats.margins import safe_bounds, smooth_margin, tail_end
 from survsynth.stats.quantiles import even_shares
 
 LEAST_PATIENTS = 30
@@ -40,7 +40,8 @@ def guarded(cohort: Cohort, rng: np.random.Generator) -> tuple[Cohort, list[str]
     frame = pd.DataFrame({name: column.as_series(values[name][kept]) for name, column in columns.items()})
     safe_cohort = cohort.with_rows(frame, safe)
     safe_cohort.schema = safe_cohort.schema.with_columns(
-        _drawn_in(column, safe_cohort.values[column.name], rng) for column in safe_cohort.schema.columns
+        _drawn_in(column, safe_cohort.values[column.name], column.name in schema.later, rng)
+        for column in safe_cohort.schema.columns
     )
     return safe_cohort, notices
 
@@ -70,12 +71,13 @@ def blurred(cohort: Cohort, rng: np.random.Generator) -> Cohort:
     return Cohort.from_values(cohort.schema, {name: column[~left_out] for name, column in values.items()})
 
 
-def _drawn_in(column: Column, values: Array, rng: np.random.Generator) -> Column:
+def _drawn_in(column: Column, values: Array, with_tail: bool, rng: np.random.Generator) -> Column:
     """With bounds that are no patient's own value."""
     present = np.sort(values[~np.isnan(values)])
     if not isinstance(column, Number) or column.discrete or not len(present):
         return column
     low, high = safe_bounds(present, column.step, rng)
+    high = column.rounded(np.array(tail_end(present, high))).item() if with_tail else high
     return column.changed(low=low, high=high)
 
 
@@ -137,6 +139,9 @@ def _common_numbers(
     if len(present) < SMALL_CELL:
         notices.append(f"Column {column.name!r} was emptied: fewer than {SMALL_CELL} rows hold a value.")
         return np.full(len(values), np.nan)
+    if isinstance(column, Number) and not column.levels:
+        values = on_common_grid(column, values, np.arange(len(values)))
+        present = np.sort(values[~np.isnan(values)])
     distinct, counts = np.unique(present, return_counts=True)
     if column.levels and counts.max() >= SMALL_CELL:
         common = distinct[counts >= SMALL_CELL]
@@ -153,6 +158,16 @@ def _common_numbers(
     if moved := int(((safe != values) & ~np.isnan(values)).sum()):
         notices.append(f"Moved {_counted(moved, 'value')} of {column.name!r} {what}.")
     return safe
+
+
+def on_common_grid(column: Number, values: Array, patient: Array) -> Array:
+    """The one time of 38.5 among whole days would otherwise put halves all through the copy."""
+    for decimals in range(column.decimals or 0):
+        finer = (values.round(decimals) != values) & ~np.isnan(values)
+        if len(np.unique(patient[finer])) < SMALL_CELL <= len(np.unique(values[~finer])) / 2:
+            # Upwards, so that a short time does not become 0.
+            return np.where(finer, (np.ceil(values * 10**decimals) / 10**decimals).round(decimals), values)
+    return values
 
 
 def _common_gaps(column: Column, values: Array, rng: np.random.Generator, notices: list[str]) -> Array:

@@ -1,1 +1,1 @@
-"""What holds for every patient: the language of rules, finding them in real rows, and keeping them in synthetic ones."""
+"""What holds for every patient: the language of rules, and how they are found and kept."""

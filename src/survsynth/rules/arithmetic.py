@@ -72,7 +72,7 @@ def conversions(evidence: Evidence) -> Iterator[list[Proposal]]:
         exact |= dict.fromkeys([f"years({a}, {b})", f"year({b}) - year({a})", f"{b} - {a} + 1"], start)
     alike = _correlations(evidence.matrix(plain), np.array(list(sources.values())).reshape(-1, evidence.rows))
     for column, correlations in zip(plain, alike, strict=True):
-        name, own, forms = spelled(column.name), evidence.values[column.name], []
+        name, own, forms = spelled(column.name), evidence.values[column.name], list[str]()
         for (text, source), correlation in zip(sources.items(), correlations, strict=True):
             if correlation > _ALIKE and text != name and (column.name != evidence.schema.time or text[0] == "("):
                 both = ~np.isnan(own + source)
@@ -111,7 +111,7 @@ def sums(evidence: Evidence, taken: set[str]) -> Iterator[list[Proposal]]:
     table = evidence.matrix(columns).T[:_FITTED_ROWS]
     correlations = _correlations(table.T, table.T)
     inflation = np.abs(np.diag(np.linalg.pinv(correlations + 1e-3 * np.eye(len(columns)))))
-    involved = np.flatnonzero(inflation > _WORTH_FITTING) if len(columns) > 1 else []
+    involved = np.flatnonzero(inflation > _WORTH_FITTING).tolist() if len(columns) > 1 else []
     for last in (place for place in involved if place):
         earlier = [p for p in range(max(last - _MOST_SOURCES, 0), last) if columns[p].name not in taken]
         own = table[~np.isnan(table[:, last])]

@@ -53,14 +53,21 @@ def _built(text: str, cohort: Cohort, nearly: bool = False) -> Rule:
     return lookup
 
 
-def _stated(text: str, cohort: Cohort, nearly: bool) -> Rule:
+def checked_rule(text: str, cohort: Cohort, nearly: bool) -> Rule:
+    """A declared rule, if it can be read and applied to such rows."""
     try:
         rule = _built(text, cohort, nearly)
         if not rule.columns or not rule.is_a_statement:
             raise InputError("It must say something of a column, as in a <= b.")
-        broken = rule.broken(cohort.schema, cohort.values)
+        rule.broken(cohort.schema, cohort.values)
     except (InputError, TypeError, ValueError, RecursionError, OverflowError) as error:
         raise InputError(f"The rule {text[:200]!r}: {error}") from None
+    return rule
+
+
+def _stated(text: str, cohort: Cohort, nearly: bool) -> Rule:
+    rule = checked_rule(text, cohort, nearly)
+    broken = rule.broken(cohort.schema, cohort.values)
     if broken.mean() > _MOST_SLIPS * nearly:
         cells, fix = (
             cohort.frame[rule.columns[0]].set_axis(cohort.lines),

@@ -41,7 +41,7 @@ class Keeper(Stored):
 
     def modelled(self, cohort: Cohort, with_entry: bool = False) -> Cohort:
         """Without `with_entry`, the entry is one more column that follow-up reveals."""
-        schema, values, columns = cohort.schema, {}, []
+        schema, values, columns = cohort.schema, {}, list[Column]()
         for column in schema.columns:
             own = values[column.name] = schema.since_origin(column.name, cohort.values)
             for rule, target in zip(self.rules, self.targets, strict=True):

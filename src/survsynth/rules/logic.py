@@ -1,4 +1,4 @@
-"""Proposals of rules among levels and gaps: what determines what, what never occurs together, and what is then equal."""
+"""Proposals of rules among levels and gaps: what determines what, what excludes what, and what is then equal."""
 
 from collections.abc import Iterator
 from itertools import combinations

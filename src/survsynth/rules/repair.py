@@ -9,10 +9,8 @@ from survsynth.core.arrays import Array
 # Given rows and the values that they would have, which of them would break a rule.
 Breaks = Callable[[Array, Array], Array]
 _SWAP_ROUNDS, _COPY_ROUNDS = 24, 12
-_FIRST_REACH, _GROWTH = (
-    0.005,
-    1.3,
-)  # The share of the rows among which a partner is first sought, and its rise each round.
+# The share of the rows among which a partner is first sought, and its rise each round.
+_FIRST_REACH, _GROWTH = 0.005, 1.3
 _OFFERS = 8  # To each row, in each round of copying.
 
 

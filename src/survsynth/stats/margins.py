@@ -17,6 +17,7 @@ _BIG_HEAP = 0.06  # A value with this share is a heap whatever its neighbours ho
 _KNOT_GROWTH = 0.31  # A power of the rows: 5 knots for 300 rows and 11 for 3,000, too few to follow any one patient.
 _MOST_KNOTS = 60
 _POINTS_A_PIECE = 4  # A piece is straight against normal scores, and so is tabulated at a few shares.
+_TAIL, _TAIL_REACH = 20, 0.6  # A tail goes on by this share of the way from the mean of so many values to its bound.
 _SLIVER = 1e-9
 
 
@@ -30,6 +31,11 @@ def safe_bounds(ordered: Array, step: float | None, rng: np.random.Generator) ->
     """An extreme that five rows share, or else a secretly weighted mean of the five outermost values, on the grid."""
     high, low = (_safe_top(side, step, rng) for side in (ordered, -ordered[::-1]))
     return min(-low, high) + 0.0, high
+
+
+def tail_end(ordered: Array, bound: float) -> float:
+    """Past a safe upper bound that no limit explains. Times that stopped at the bound would bend their curve's end."""
+    return bound + _TAIL_REACH * max(bound - ordered[-_TAIL:].mean(), 0) if ordered[-1] > bound else bound
 
 
 def _safe_top(ordered: Array, step: float | None, rng: np.random.Generator) -> float:

@@ -28,7 +28,7 @@ _LEAST_HOLDERS = 15  # A flag that fewer hold is kept at its share, but has no m
 _NUMBER_WORTH, _EVEN_WORTH = 2, 4  # Beside its z with an outcome: analysts ask most about numbers and common levels.
 _SHORT_STAY = 0.2  # A quantile of the time under observation.
 _MOST_SHARES = 200
-_COX_WEIGHT, _SHARE_WEIGHT = 1.2, 1.5  # Against 1 for the other moments.
+_COX_WEIGHT, _SHARE_WEIGHT, _CURVE_WEIGHT = 1.2, 1.5, 2.0  # Against 1 for the other moments.
 
 
 class Cascade(Generator):
@@ -87,7 +87,9 @@ class Cascade(Generator):
             values, terms, x, offered = self._offers(outcomes.rows(block.repeat(offers)), rng)
             # The search goes through the outcomes, and takes each one's offers, in no order.
             places = rng.permuted(rng.permutation(np.arange(len(x)).reshape(-1, offers)), axis=1)
-            features = self._features(terms[places.ravel()], x[places.ravel()], offered.rows(places.ravel()))
+            order = places.ravel()
+            curves = self.later.curve_residuals(values, offered) if self.later else []
+            features = self._features(terms[order], x[order], offered.rows(order), [own[order] for own in curves])
             carried = missed if len(missed) == features.shape[1] else np.zeros(features.shape[1])
             choice, missed = balanced_choice(features.reshape(*places.shape, features.shape[1]), carried)
             blocks.append({name: column[places[np.arange(len(block)), choice]] for name, column in values.items()})
@@ -112,9 +114,10 @@ class Cascade(Generator):
             dealt = dealt._replace(entry=np.where(entry < time, entry, latest))
         return values, terms, x[holder], dealt
 
-    def _features(self, terms: Array, x: Array, endpoint: Endpoint) -> Array:
+    def _features(self, terms: Array, x: Array, endpoint: Endpoint, curves: list[Array]) -> Array:
         shares = terms[:, :_MOST_SHARES] - terms[:, :_MOST_SHARES].mean(axis=0)
         blocks = [_SHARE_WEIGHT * shares, _COX_WEIGHT * self.outcome.cox_residuals(x, endpoint)]
+        blocks += [_CURVE_WEIGHT * own for own in curves]
         return np.hstack(blocks + ([self.moments.features(terms, endpoint)] if self.moments else []), dtype=np.float32)
 
 

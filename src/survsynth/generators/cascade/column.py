@@ -16,10 +16,8 @@ from survsynth.generators.cascade.regressors import Regressors
 from survsynth.stats.margins import noisy_counts, safe_bounds, smooth_margin
 from survsynth.stats.quantiles import Quantiles
 
-_TALL_HEAP, _TOWERS = (
-    0.08,
-    3,
-)  # A heap with this share, and so many times its neighbours' counts, is a state of its own.
+# A heap with this share, and so many times its neighbours' counts, is a state of its own.
+_TALL_HEAP, _TOWERS = 0.08, 3
 _LEAST_FLAG_VARIANCE = 0.05  # Flags are scaled up only so far, so that a rare level's effect is shrunk more.
 _OUTERMOST_SHARE = 1e-3  # Keeps a normal score within about 3.
 
@@ -116,7 +114,10 @@ def bounds_for(column: Number, ordered: Array, rng: np.random.Generator) -> tupl
 def _margin(
     column: Number, values: Array, rng: np.random.Generator, blur: float, holes: Sequence[float] = ()
 ) -> Quantiles:
-    return smooth_margin(values, column.step, rng, blur, bounds_for(column, np.sort(values), rng), holes=holes)
+    low, high = bounds_for(column, np.sort(values), rng)
+    if column.high > np.nanmax([values.max(), *holes]):  # The guard has given it a tail.
+        high = column.high
+    return smooth_margin(values, column.step, rng, blur, (low, high), holes=holes)
 
 
 def _columns(x: Array, terms: Array) -> Array:

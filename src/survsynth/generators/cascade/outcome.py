@@ -16,12 +16,11 @@ from survsynth.generators.cascade.closing import Closing
 from survsynth.generators.cascade.column import bounds_for
 from survsynth.generators.cascade.hazards import Hazard
 from survsynth.metrics.hazard_ratios import RIDGE
-from survsynth.stats.margins import noisy_counts, smooth_margin
+from survsynth.stats.margins import noisy_counts, smooth_margin, tail_end
 from survsynth.stats.partial_likelihood import PartialLikelihood, relative_risk
 from survsynth.stats.quantiles import Quantiles, even_shares
 from survsynth.stats.risk_sets import Endpoint
 
-_TAIL, _TAIL_REACH = 10, 0.6  # A cause's times go on past their safe bound, by this much of the span of so many.
 _INTERVALS = 20  # For each kind of outcome. Within one, the hazards are taken as constant.
 _TIME_DETAIL = 2  # Curves are what users look at first, so times get more pieces than a covariate.
 
@@ -108,8 +107,7 @@ def time_margins(endpoint: Endpoint, column: Number, rng: np.random.Generator) -
     for code in sorted(np.unique(endpoint.event).tolist(), key=lambda code: code == 0):
         times = np.sort(endpoint.time[endpoint.event == code])
         low, high = bounds_for(column, times, rng)
-        if code and times[-1] > high:  # Ending at the safe bound would flatter the end of the curve.
-            high += _TAIL_REACH * max(high - times[-2 * _TAIL :].mean(), 0)
+        high = tail_end(times, high) if code else high
         # If the last patient to leave had an event, the curve would fall to zero where the real one does not.
         outlast = code == 0 and (endpoint.event[order[-SMALL_CELL:]] == 0).any()
         margins[code] = smooth_margin(
