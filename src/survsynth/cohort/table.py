@@ -94,7 +94,7 @@ class Cohort:
         if says_everything(declared, list(frame.columns)):
             self._hold_clamped(frame)
             return
-        series = {name: _blank_missing(frame[name], declared.column(name)) for name in frame.columns}
+        series = {name: blank_missing(frame[name], declared.column(name)) for name in frame.columns}
         schema = self._described(series, declaration_problems(declared, frame))
         self._hold(table := pd.DataFrame(series), schema)
         if problems := timing_problems(schema, self.values, table):
@@ -292,7 +292,7 @@ class Cohort:
         return values, describe(name, values, entry.type)
 
 
-def _blank_missing(values: pd.Series, entry: DeclaredColumn) -> pd.Series:
+def blank_missing(values: pd.Series, entry: DeclaredColumn) -> pd.Series:
     if entry.drop:
         return values.astype(str).mask(values.isna()) if holds_lists(values) else values
     if entry.missing:
