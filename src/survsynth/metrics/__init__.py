@@ -1,7 +1,7 @@
 """Plain functions on arrays. Events are coded 0 for censored and 1..K for the causes."""
 
 from survsynth.metrics.curves import incidence_gap, km_divergence, optimism, short_sightedness
-from survsynth.metrics.prediction import brier_score, calibration, cause_specific_concordance
+from survsynth.metrics.prediction import brier_score, calibration, cause_specific_concordance, time_dependent_auc
 from survsynth.stats.curves import aalen_johansen, kaplan_meier
 
 __all__ = [
@@ -14,4 +14,5 @@ __all__ = [
     "km_divergence",
     "optimism",
     "short_sightedness",
+    "time_dependent_auc",
 ]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
+from survsynth.predictors.base import incidence_from_hazards
 
 
 class CompetingModel:
@@ -40,6 +41,32 @@ class CompetingModel:
         return (
             (np.exp(first), np.exp(second)) if self.name == "A" else (np.cosh(first), np.abs(noise + np.sinh(second)))
         )
+
+
+class ClinicModel:
+    """Unlike A and B: mixed, correlated covariates, one interaction, Weibull causes and independent censoring."""
+
+    horizons = np.array([365.0, 730.0, 1_460.0])
+    _SHAPES, _SCALES = np.array([0.9, 1.5]), np.array([3_000.0, 2_500.0])
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self.rng, self.slopes = rng, rng.normal(0, 0.35, (6, 2))
+
+    def cohort(self, rows: int) -> Cohort:
+        x = self.rng.normal(size=(rows, 8)) * 0.9 + self.rng.normal(size=(rows, 1)) * 0.45
+        x[:, 1], x[:, 2], x[:, 3] = x[:, 1] > 0, x[:, 2] > 0.7, np.exp(x[:, 3] / 2) - 1
+        net = self._SCALES * (self.rng.exponential(size=(rows, 2)) / self._risks(x)) ** (1 / self._SHAPES)
+        return observed(pd.DataFrame(x).add_prefix("x"), net, self.rng, longest=4_000)
+
+    def incidence(self, covariates: pd.DataFrame, times: Array) -> Array:
+        """The true incidence, summed day by day."""
+        days = np.arange(int(max(times)) + 1)
+        baselines = (days / self._SCALES[:, None]) ** self._SHAPES[:, None]
+        hazards = self._risks(covariates.to_numpy())[..., None] * baselines
+        return incidence_from_hazards(hazards)[..., np.asarray(times, dtype=int)]
+
+    def _risks(self, x: Array) -> Array:
+        return np.exp(x[:, :6] @ self.slopes + np.outer(x[:, 0] * x[:, 1], [0.4, 0]))
 
 
 LOG_HAZARD_RATIOS = {"treated": np.log(0.6), "age": 0.03, "marker": 0.3, "male": 0.0, "bmi": 0.0}
