@@ -5,7 +5,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
-from survsynth import metrics, predictor
+from survsynth import InputError, metrics, predictor
 from survsynth.neural.networks import seeded
 from survsynth.papers.datasets.simulators import observed
 from survsynth.predictors.dmgp.layer import JITTER, CoregionalLayer
@@ -78,7 +78,9 @@ def test_bands_hold_the_estimate_and_cover_the_truth(bent):
     total = rates.sum(axis=1, keepdims=True)
     truth = (rates / total * -np.expm1(-500 * total))[..., None]
     assert ((lower <= estimate) & (estimate <= upper)).all()
-    assert 0.8 <= ((lower <= truth) & (truth <= upper)).mean() <= 0.99
+    assert 0.87 <= ((lower <= truth) & (truth <= upper)).mean() <= 0.99
+    with pytest.raises(InputError, match="between 0 and 1"):
+        model.bands(rows, [500], level=90)
 
 
 def test_net_times_race_to_the_predicted_incidence(bent):

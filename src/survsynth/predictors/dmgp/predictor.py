@@ -5,17 +5,24 @@ import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 from pydantic import Field, PositiveFloat, PositiveInt
-from scipy.special import log_ndtr, ndtri
+from scipy.special import expit, log_ndtr, logit, ndtri
 from scipy.stats import qmc
 from torch import Tensor, nn
 
 from survsynth.core.arrays import Array, at_most, random_stream
+from survsynth.core.errors import InputError
+from survsynth.core.limits import SMALL_CELL
 from survsynth.neural.networks import Network, seeded
 from survsynth.neural.training import Training, train
 from survsynth.predictors.base import Covariates, HazardPredictor, incidence_from_hazards, least_positive
 from survsynth.predictors.dmgp import start
 from survsynth.predictors.dmgp.layer import CoregionalLayer
 from survsynth.predictors.dmgp.likelihood import CensoredLikelihood
+
+# A factorised posterior is too narrow. This factor on its log odds gave bands of 50% to 95% their stated coverage
+# on models A and B, at seeds that no reported figure uses.
+_BAND_WIDENING = 1.25
+_NEAR_ZERO = 1e-12
 
 
 class DeepProcess(Network):
@@ -48,6 +55,7 @@ class DMGP(HazardPredictor):
         # At full weight from the first step, the prior flattens the hidden layer before it has found a bend.
         warm_up: float = Field(0.7, gt=0, le=1)  # The share of training over which the prior's weight rises.
         warp_pieces: PositiveInt = 6  # 1 gives Gaussian noise on log time.
+        rows_per_point: PositiveInt = 1  # Each inducing point starts at the mean of so many neighbouring rows.
         draws: PositiveInt = 64
         batch_size: int = Field(512, ge=2)
         learning_rate: PositiveFloat = 0.015
@@ -58,16 +66,21 @@ class DMGP(HazardPredictor):
 
     grid_size = 24
     chunk_rows = 250
+    settings_to_share = {"rows_per_point": SMALL_CELL}
 
     settings: Settings
     stored = ["floor", "earliest", "unit", "limits", "events", "network", "squared_slopes"]
 
     def bands(self, covariates: Covariates, times: ArrayLike, level: float = 0.9) -> tuple[Array, Array]:
-        """Pointwise credible limits of `incidence`."""
+        """Pointwise credible limits of `incidence`, which are to hold the truth with the chance `level`."""
+        if not 0 < level < 1:
+            raise InputError(f"A band's level must lie between 0 and 1, not {level}.")
 
         def limits(x: Array, times: Array) -> Array:
             draws = self._incidence_draws(x, times)
-            tails = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0, method="hazen")
+            odds = logit(np.clip(draws, _NEAR_ZERO, 1 - _NEAR_ZERO))
+            middle, *ends = np.quantile(odds, [0.5, (1 - level) / 2, (1 + level) / 2], axis=0, method="hazen")
+            tails = expit(middle + _BAND_WIDENING * (ends - middle)) * draws.any(axis=0)
             return np.stack([np.minimum(tails[0], draws.mean(axis=0)), np.maximum(tails[1], draws.mean(axis=0))], -1)
 
         both = self._in_chunks(limits, covariates, times)
@@ -133,6 +146,8 @@ class DMGP(HazardPredictor):
                 network.likelihood.raw_slopes[:, cause] = torch.tensor(slopes + np.log(-np.expm1(-slopes)))
             leading, linear = start.directions(x, targets, network.hidden)
             points = x[rng.choice(len(x), self.settings.inducing, replace=len(x) < self.settings.inducing)]
+            if self.settings.rows_per_point > 1:
+                points = start.local_means(x, points, self.settings.rows_per_point)
             if network.first:
                 _start_layer(network.first, points, leading, np.sqrt(x.shape[1]), 0.1)
                 on_hidden = np.linalg.lstsq(x @ leading, x @ linear, rcond=1e-3)[0]

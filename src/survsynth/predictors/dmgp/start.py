@@ -45,3 +45,8 @@ def directions(x: Array, targets: Array, count: int) -> tuple[Array, Array]:
         strength += (along * np.maximum(bends**2 - noise**2, 0.01 * bends**2) / 2) @ along.T
     leading = whitening @ np.linalg.eigh(strength)[1][:, ::-1][:, np.arange(count) % terms]
     return leading / np.maximum((x @ leading).std(axis=0), 1e-6), whitening @ slopes
+
+
+def local_means(x: Array, points: Array, rows: int) -> Array:
+    """For each point, the mean of the nearest `rows` rows of `x`."""
+    return np.array([x[np.argsort(np.square(x - point).sum(axis=1))[:rows]].mean(axis=0) for point in points])
