@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from survsynth import Cohort, metrics, predictor
+from survsynth.metrics.influence import AtHorizon, FollowUp
 from survsynth.stats.curves import censoring_survival
 from survsynth.stats.partial_likelihood import PartialLikelihood
 from survsynth.stats.risk_sets import Endpoint
@@ -73,3 +74,33 @@ def test_fine_gray(r):
     for cause in (1, 2):
         assert_allclose(model.coefficients[cause][r.covariates], r.fine_gray[str(cause)]["coef"], atol=1e-4, rtol=0)
     assert_allclose(model.incidence(r.test, r.horizons), r.predicted, atol=1e-4, rtol=0)
+
+
+def stored(name, r):
+    return pd.read_csv(FOLDER / f"{name}.csv", comment="#").query("cohort == @r.name")
+
+
+def test_auc_and_brier_with_their_errors_and_paired_differences(r):
+    time, event, expected = r.test.time.to_numpy(float), r.test.event.to_numpy(), stored("scores", r)
+    assert len(expected) == 14 * len(r.horizons)
+    for row in expected.itertuples():
+        outcome = AtHorizon(FollowUp(time, event), row.cause, row.horizon)
+        risk = r.predicted[:, row.cause - 1, r.horizons.index(row.horizon)]
+        risks = {"exact": risk, "coarse": np.floor(risk * 20) / 20}
+        scores = {name: getattr(outcome, row.metric.lower())(own) for name, own in risks.items()}
+        scores |= {"difference": scores["coarse"].minus(scores["exact"]), "Null model": outcome.null_brier()}
+        assert scores[row.model].value == pytest.approx(row.value, abs=1e-6)
+        assert scores[row.model].standard_error == pytest.approx(row.se, rel=0.02)
+        if row.metric == "AUC" and row.model in risks:
+            public = metrics.time_dependent_auc(time, event, risks[row.model], cause=row.cause, horizon=row.horizon)
+            assert public == pytest.approx(row.value, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["cox", "fine-gray"])
+def test_hazard_ratios_and_their_errors(r, name):
+    ours = predictor(name).fit(Cohort(r.train, "time", "event")).hazard_ratios
+    both = ours.merge(stored("errors", r).query("model == @name"), on=["cause", "term"], suffixes=("", "_r"))
+    assert len(both) == 2 * len(r.covariates) and not both.note.any()
+    assert_allclose(both.coefficient, both.coefficient_r, atol=1e-6, rtol=0)
+    assert_allclose(both.standard_error, both.se, rtol=1e-4)
+    assert_allclose(both.upper, np.exp(both.coefficient_r + 1.959964 * both.se), rtol=1e-4)

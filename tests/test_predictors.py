@@ -10,7 +10,8 @@ from scipy.stats import invgauss
 from survsynth import Cohort, metrics, predictor
 from survsynth.core import storage
 from survsynth.core.errors import FitError
-from survsynth.papers.datasets.simulators import CompetingModel, observed
+from survsynth.papers.datasets import recipes
+from survsynth.papers.datasets.simulators import CompetingModel, observed, trial
 from survsynth.predictors.deephit import deephit_loss
 from survsynth.predictors.registry import PREDICTORS, predictor_spec
 
@@ -86,3 +87,43 @@ def test_our_deephit_loss_is_that_of_pycox():
 def test_a_cohort_with_no_varying_covariate_is_a_fit_error():
     with pytest.raises(FitError, match="no covariate varies"):
         predictor("cox").fit(Cohort(pd.DataFrame({"x": 1, "time": range(1, 9), "event": [0, 1] * 4}), "time", "event"))
+
+
+LINEAR = pytest.mark.parametrize("name", ["cox", "fine-gray"])
+
+
+@LINEAR
+def test_a_term_with_no_maximum_is_named_and_penalised_and_the_others_stay(name, caplog):
+    cohort = recipes.load("mgus2")
+    ratios = predictor(name).fit(cohort).hazard_ratios.set_index(["cause", "term"])
+    assert ratios.index[ratios.note != ""].tolist() == [(1, "mspike missing")]
+    assert "no maximum in 'mspike missing'" in caplog.text
+    gap = ratios.loc[1, "mspike missing"]
+    assert 0.1 < gap.hazard_ratio < 1 < gap.upper < 40
+    # At the limit, those patients are in no risk set, so the other terms are those of a fit without them.
+    without = predictor(name).fit(cohort.subset(cohort.frame.mspike.notna().to_numpy()))
+    others = ratios.loc[1].drop("mspike missing")
+    assert (abs(others.coefficient - without.coefficients[1]) < 0.1 * others.standard_error).all()
+
+
+@LINEAR
+@pytest.mark.parametrize("rows", [200, 20_000])
+def test_each_kind_of_separation_is_found_in_any_size_of_cohort(name, rows):
+    frame = trial(rows, np.random.default_rng(0)).frame
+    spared = frame.index.isin(frame.index[frame.event == 0][:3]).astype(int)
+    extras = [{"a": spared}, {"a": spared, "b": spared}, {"a": frame.event}, {"a": -np.sqrt(frame.time)}]
+    for extra in extras:
+        cohort = Cohort(frame.assign(**dict.fromkeys(extra, frame.bmi)), "time", "event")
+        ratios = predictor(name).fit(cohort.with_rows(frame.assign(**extra))).hazard_ratios.set_index("term")
+        assert set(ratios.index[ratios.note == "penalised"]) >= set(extra)
+        assert np.isfinite(ratios[["coefficient", "standard_error"]]).all(axis=None)
+        assert ratios.standard_error.max() < 2
+
+
+@LINEAR
+def test_collinear_terms_get_no_interval(name):
+    frame = trial(300, np.random.default_rng(0)).frame
+    model = predictor(name).fit(Cohort(frame.assign(female=1 - frame.male), "time", "event"))
+    ratios = model.hazard_ratios.set_index("term")
+    assert ratios.index[ratios.note == "collinear"].tolist() == ratios.index[ratios.lower.isna()].tolist()
+    assert "cannot tell 'male', 'female'" in model.notices[0]

@@ -35,6 +35,10 @@ def test_an_unfitted_model_says_so(mixed):
         lambda: survsynth.Synthesizer().save("model"),
         lambda: survsynth.predictor("cox").incidence(mixed.covariates, [1]),
         lambda: survsynth.predictor("cox").coefficients,
+        lambda: survsynth.predictor("cox").hazard_ratios,
+        lambda: survsynth.RiskModel("cox").save("model"),
+        lambda: survsynth.RiskModel("cox").incidence(mixed.covariates, [1]),
+        lambda: survsynth.RiskModel("cox").predict(mixed.covariates, [1]),
         lambda: survsynth.predictor("dmgp").bands(mixed.covariates, [1]),
         lambda: survsynth.predictor("dmgp").relevance,
     ]
@@ -60,8 +64,10 @@ cohort, risk = "in.csv --time time --event event", "--predict in.csv --horizons 
 works = [f"check {cohort}", f"generate {cohort} --out out.csv", f"release {cohort} --out out --seed 0"]
 works += [f"risk {cohort} {risk} --model {name}" for name in ("cox", "fine-gray")]
 works += [f"evaluate {cohort} out.csv --test in.csv"]
+works += [f"validate {cohort} --model fine-gray --horizons 100 --repeats 1 --out validation"]
+works += [f"risk {cohort} --model cox --save model", "predict model in.csv --horizons 100 --out risk.csv"]
 lacks = [f"generate {cohort} --method survivalgan --out no.csv", f"risk {cohort} {risk}", "workflow"]
-sys.exit([main(command.split()) for command in works + lacks] != [0] * 6 + [2] * 3)
+sys.exit([main(command.split()) for command in works + lacks] != [0] * len(works) + [2] * 3)
 """
     result = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

@@ -5,6 +5,7 @@ import pytest
 from scipy.special import softmax
 
 from survsynth.stats.balancing import balanced_choice
+from survsynth.stats.crowds import crowd_knots, crowd_values
 from survsynth.stats.logistic import logistic
 from survsynth.stats.martingales import martingale_residuals
 from survsynth.stats.partial_likelihood import PartialLikelihood
@@ -48,3 +49,15 @@ def test_a_balanced_choice_meets_sums_that_a_random_one_misses():
     choice, miss = balanced_choice(features, np.full(50, 40.0))
     assert miss == pytest.approx(features[np.arange(500), choice].sum(axis=0) + 40)
     assert np.sqrt(np.mean(miss**2)) < 0.15 * np.sqrt(500)
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 6])
+def test_crowds_share_every_value_keep_the_order_and_ignore_a_lone_extreme(decimals):
+    values = np.sort(np.exp(X[:203, 0]).round(decimals))
+    shared = crowd_values(values, 5)
+    assert np.unique(shared, return_counts=True)[1].min() >= 5 and np.diff(shared).min() >= 0
+    assert np.median(np.abs(shared - values)) < 0.03
+    assert np.array_equal(crowd_values(np.r_[values[:-1], 1e9], 5), shared)
+    knots = crowd_knots(values, 5, end=100)
+    assert np.bincount(np.searchsorted(knots, values)).min() >= 5 and len(knots) > 3
+    assert [float(f"{knot:.2g}") for knot in knots] == knots.tolist()

@@ -15,6 +15,8 @@ def use(name: str) -> None:
     assert_type(survsynth.predictor("dmgp").fit(cohort), DMGP)
     assert_type(survsynth.predictor(name), Predictor)
     assert_type(survsynth.release(cohort, "out").blocked, bool)
+    assert_type(survsynth.validate(cohort, ["cox"], [365]).best, str | None)
+    assert_type(survsynth.RiskModel.load("model").fit(cohort).longest, float)
     survsynth.Synthesizer().smaple()  # type: ignore[attr-defined]
     survsynth.Cohort(cohort.frame, time=3)  # type: ignore[arg-type]
     survsynth.predictor("cox").bands()  # type: ignore[attr-defined]

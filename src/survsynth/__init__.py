@@ -3,7 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["Cohort", "InputError", "Synthesizer", "evaluate", "metrics", "predictor", "read_cohort", "release"]
+__all__ = [
+    "Cohort",
+    "InputError",
+    "RiskModel",
+    "Synthesizer",
+    "evaluate",
+    "metrics",
+    "predictor",
+    "read_cohort",
+    "release",
+    "validate",
+]
 
 if TYPE_CHECKING:
     from survsynth import metrics
@@ -13,17 +24,21 @@ if TYPE_CHECKING:
     from survsynth.predictors.registry import predictor
     from survsynth.tasks.evaluate import evaluate
     from survsynth.tasks.release.handover import release
+    from survsynth.tasks.risk.model import RiskModel
     from survsynth.tasks.synthesize import Synthesizer
+    from survsynth.tasks.validate.handover import validate
 else:
     # Imported on first use, so that `survsynth --help` loads no numerical library.
     _HOMES = {
         "Cohort": "cohort.table",
         "InputError": "core.errors",
+        "RiskModel": "tasks.risk.model",
         "Synthesizer": "tasks.synthesize",
         "evaluate": "tasks.evaluate",
         "predictor": "predictors.registry",
         "read_cohort": "io.reading",
         "release": "tasks.release.handover",
+        "validate": "tasks.validate.handover",
     }
 
     def __getattr__(name):

@@ -1,7 +1,8 @@
 """The predictor: one abstraction for any number of causes."""
 
+import logging
 from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,19 @@ class Predictor(Estimator):
 
     chunk_rows = 2_000
 
+    # For a model that is to be saved: the settings under which no part of it stands for one patient,
+    # and whether those settings leave no event time in it, so that it may learn from the exact times.
+    settings_to_share: ClassVar[dict[str, Any]] = {}
+    forgets_times: ClassVar[bool] = False
+
     stored = ["design", "causes"]
+    transient = ["announces"]
+    announces = False  # Whether a fit logs its notices. Studies, which fit by the hundred, leave it off.
+
+    @property
+    def notices(self) -> list[str]:
+        """What a reader of the fitted model must know, such as an estimate that had to be penalised."""
+        return []
 
     def incidence(self, covariates: Covariates, times: ArrayLike) -> Array:
         """Cumulative incidence, of shape (rows, causes, times). It never falls, and sums over causes to at most 1.
@@ -42,6 +55,8 @@ class Predictor(Estimator):
             raise FitError("no covariate varies")
         self.causes = cohort.causes
         self._learn_endpoint(self.design(cohort.values), cohort.endpoint())
+        for notice in self.notices if self.announces else ():
+            logging.getLogger("survsynth").warning(notice)
 
     def _in_chunks(self, compute: Callable[[Array, Array], Array], covariates: Covariates, times: ArrayLike) -> Array:
         times = np.atleast_1d(np.asarray(times, dtype=float))

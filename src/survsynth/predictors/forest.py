@@ -7,6 +7,7 @@ from sksurv.util import Surv
 
 from survsynth.core import settings
 from survsynth.core.arrays import Array
+from survsynth.core.limits import SMALL_CELL
 from survsynth.predictors.base import HazardPredictor, interpolate, time_grid
 
 
@@ -14,7 +15,10 @@ class SurvivalForest(HazardPredictor):
     class Settings(settings.Settings):
         trees: PositiveInt = 100
         max_depth: PositiveInt = 3
+        least_leaf: PositiveInt = 3  # Patients.
         bins: PositiveInt = 32  # For times and covariates: the log-rank search costs their product.
+
+    settings_to_share = {"least_leaf": 3 * SMALL_CELL}  # A leaf keeps its own curve.
 
     settings: Settings
     stored = ["cuts", "times", "forests"]
@@ -29,7 +33,10 @@ class SurvivalForest(HazardPredictor):
         self.forests = {}
         for cause in self.seen_causes:
             forest = RandomSurvivalForest(
-                self.settings.trees, max_depth=self.settings.max_depth, random_state=self.seed
+                self.settings.trees,
+                max_depth=self.settings.max_depth,
+                min_samples_leaf=self.settings.least_leaf,
+                random_state=self.seed,
             )
             forest.fit(self._binned(x), Surv.from_arrays(event == cause, slot))
             reached = np.searchsorted(forest.unique_times_, np.arange(len(self.times)), side="right")

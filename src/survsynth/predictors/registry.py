@@ -55,4 +55,6 @@ def predictor(name: str, seed: int = 0, **options: Any) -> "Predictor":
     >>> model.incidence(cohort.covariates[:5], [180, 365]).shape  # Patients, causes, times.
     (5, 3, 2)
     """
-    return predictor_spec(name, options).build(seed)
+    model = predictor_spec(name, options).build(seed)
+    model.announces = True
+    return model

@@ -31,10 +31,18 @@ class RiskSets:
         # A row is in the sets from `first` up to, and not including, `reach`.
         self.reach = np.searchsorted(times, time, side="right")
         self.first = None if entry is None else np.searchsorted(times, entry, side="right")
+        steps = np.diff(self.reach, prepend=-1)
+        self.runs = np.flatnonzero(steps) if len(steps) and steps.min() >= 0 else None  # If the rows are in order.
+
+    def leaving(self, values: Array | None = None) -> Array:
+        """The sum of the values of the rows whose `reach` is 0, 1 and so on."""
+        if values is None or self.runs is None:
+            return np.bincount(self.reach, values, self.size + 1)
+        return np.bincount(self.reach[self.runs], np.add.reduceat(values, self.runs, dtype=float), self.size + 1)
 
     def sums(self, values: Array | None = None) -> Array:
         """The sum of the rows' values in each set, or the sets' sizes."""
-        leaving = np.bincount(self.reach, values, self.size + 1)
+        leaving = self.leaving(values)
         if self.first is not None:
             leaving = leaving - np.bincount(self.first, values, self.size + 1)
         return leaving[::-1].cumsum()[::-1][1:]

@@ -1,6 +1,8 @@
 """One look for every figure. The palette is Okabe and Ito's, and a method keeps its colour and marker."""
 
 import io
+import textwrap
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -63,3 +65,14 @@ def svg(figure: Figure) -> str:
     text = io.StringIO()
     figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
     return text.getvalue()[text.getvalue().index("<svg") :]
+
+
+def picture(figure: Figure) -> str:
+    """SVG for a page, where the browser, and not our font, draws the text."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        return svg(figure)
+
+
+def shortened(label: str, width: int = 26, lines: int = 2) -> str:
+    return "\n".join(textwrap.wrap(label, width, max_lines=lines, placeholder="…"))

@@ -12,6 +12,7 @@ TAGS = {
     "deep-process": "survsynth.predictors.dmgp.predictor:DeepProcess",
     "mgp": "survsynth.predictors.dmgp.predictor:MGP",
     "forest": "survsynth.predictors.forest:SurvivalForest",
+    "risk-model": "survsynth.tasks.risk.model:RiskModel",
     "threshold": "survsynth.predictors.threshold:ThresholdRegression",
     "weibull": "survsynth.predictors.weibull:WeibullAFT",
 }

@@ -1,0 +1,1 @@
+"""Predicting for new patients, now or from a saved model."""

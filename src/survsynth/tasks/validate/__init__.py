@@ -1,0 +1,1 @@
+"""Comparing risk models on patients whom they have not seen, and the report of it."""
