@@ -8,6 +8,9 @@ from survsynth.papers.datasets.recipes import RECIPES, survival_table, survset_t
 TUNING = ["flchain", "support", "rotterdam", "gbsg", "nwtco", "LeukSurv", "prostate", "veteran", "pbc"]
 UNSEEN = ["aids", "nafld", "mgus2", "colon", "transplant", "TRACE", "smarto", "Framingham", "dataDIVAT3", "cost"]
 TUNING_GENES, GENES = ["nki70", "NSBCD", "chop"], ["breast-genes", "DBCD"]  # At most their first 300 columns.
+# Several rows a patient.
+TUNING_HISTORIES = ["pbcseq", "heart", "cgd", "Rossi", "oldmort"]
+HISTORIES = ["csl", "aids", "epileptic", "heartvalve", "FRTCS", "bladder2"]
 
 
 def table(name):

@@ -27,7 +27,11 @@ def _add_cohort(sub: argparse.ArgumentParser, name: str) -> None:
     sub.add_argument("--event", metavar="COL", help="censored, or the cause that ended follow-up")
     sub.add_argument("--id", metavar="COL", help="the patient; synthetic rows get new ids, and predictions keep theirs")
     sub.add_argument("--origin", metavar="COL", help="the date of time zero; dates are kept, and --time may be one")
-    sub.add_argument("--entry", metavar="COL", help="when the patient came under observation, on the scale of --time")
+    sub.add_argument(
+        "--entry",
+        metavar="COL",
+        help="when the row came under observation: late entry, or with --id an interval's start",
+    )
     sub.add_argument("--visit", metavar="COL", help="with --id: when the row was measured; time and event repeat")
     sub.add_argument(
         "--endpoint",

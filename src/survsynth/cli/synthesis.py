@@ -33,4 +33,6 @@ def sample(arguments: Namespace) -> None:
 def _write(synthesizer: Synthesizer, arguments: Namespace) -> None:
     rows = synthesizer.sample(arguments.rows, given_of(arguments), arguments.seed)
     synthesizer.write(rows, arguments.out)
-    tell([f"Wrote {len(rows)} synthetic rows to {arguments.out}."])
+    ids = synthesizer.schema.id
+    whose = f" of {rows[ids.name].nunique()} patients" if ids and synthesizer.schema.history else ""
+    tell([f"Wrote {len(rows)} synthetic rows{whose} to {arguments.out}."])

@@ -26,6 +26,10 @@ def aligned(frame: pd.DataFrame, cohort: Cohort, columns: Sequence[Column]) -> p
             )
             values = values.mask(synonyms, column.levels[0])
         result[column.name] = values
+    if (ids := cohort.schema.id) and cohort.schema.history and cohort.schema.time in result:
+        result[ids.name] = own = frame[find_column(list(frame.columns), ids.name)]
+        if problems := where(ids.name, own, own.isna(), "Every patient needs an id."):
+            raise InputError(*problems)
     table = pd.DataFrame(result, frame.index)
     if problems := strangers(table, [c for c in columns if isinstance(c, Number)], "Use a finite number or a gap."):
         raise InputError(*problems)

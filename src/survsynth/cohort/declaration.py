@@ -101,6 +101,7 @@ def declaration_text(
     for name, keys in extras.items():
         columns[name] = columns.get(name, {}) | keys
     roles: dict[str, Any] = {"id": schema.id and schema.id.name, "origin": schema.origin, "entry": schema.entry}
+    roles["visit"] = schema.visit
     roles["endpoint"] = [":".join(filter(None, pair)) for pair in schema.endpoints]
     content = {"time": schema.time, "event": schema.event, "censored": schema[schema.event].levels[0]}
     content |= {key: value for key, value in roles.items() if value} | dict(heading)

@@ -18,6 +18,7 @@ class Estimator(Stored):
     Settings: ClassVar[type[records.Settings]] = records.Settings
     assembled: ClassVar[bool] = False  # True if its parts do all the training.
     late_entry: ClassVar[bool] = False  # True if it can model patients who enter after time zero.
+    histories: ClassVar[bool] = False  # True if it can model several rows a patient.
     stored = ["settings", "seed", "schema", "parts"]
     transient = ["losses"]
 
@@ -51,6 +52,8 @@ class Estimator(Stored):
         """Fit to a cohort. `parts` may supply parts already fitted to it with this seed."""
         if not isinstance(cohort, Cohort):
             raise InputError("fit takes a Cohort: wrap the table in Cohort(frame, time=..., event=...).")
+        if cohort.schema.history and not self.histories:
+            raise InputError(f"{type(self).__name__} cannot model several rows a patient. Keep one row for each.")
         if cohort.timeline.has_late_entry and not self.late_entry:
             raise InputError(f"{type(self).__name__} cannot model late entry.")
         self.schema = cohort.schema

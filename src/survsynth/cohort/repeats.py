@@ -29,7 +29,8 @@ _USUALLY = 0.85  # The share of pairs that must agree on a column for it to coun
 _EXACT, _TELLING, _WIDESPREAD = 0.005, 0.05, 0.4
 _FOLLOWS_TIME = 0.9  # The share of the time's variance past which columns only restate it.
 _ADVICE = (
-    "The guard and the audit would count one patient as several. Keep one row for each patient, such as the first. "
+    "The guard and the audit would count one patient as several. Name the patient with --id, and with --visit or "
+    "--entry when each row holds, or keep one row for each. "
     "If every row is a different patient, put distinct_patients: true in the dictionary."
 )
 

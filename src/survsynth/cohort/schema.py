@@ -1,7 +1,7 @@
 """What a cohort's columns are, and which of them have roles."""
 
 from collections.abc import Iterable, Mapping
-from typing import Self
+from typing import Literal, Self
 
 import pandas as pd
 
@@ -24,6 +24,8 @@ class Schema(Record):
     id: Identifier | None = None  # It is not among the columns: a cohort keeps no real id.
     origin: str | None = None
     entry: str | None = None
+    visit: str | None = None
+    history: Literal["visits", "numbered visits", "intervals"] | None = None  # If a patient may have several rows.
     endpoints: tuple[tuple[str, str | None], ...] = ()  # The time's and the event's column of each further one.
     later: tuple[str, ...] = ()  # Other columns that are known only once follow-up has ended.
     declared: bool = False  # True if it came from a public dictionary, and nothing in it was read off the patients.
@@ -44,8 +46,15 @@ class Schema(Record):
     @property
     def follow_up(self) -> list[str]:
         """The columns, besides the time and the event, that describe follow-up."""
-        named = {self.entry, *self.later, *(name for pair in self.endpoints for name in pair)}
+        named = {self.entry, self.visit, *self.later, *(name for pair in self.endpoints for name in pair)}
         return [name for name in self.names if name in named]
+
+    @property
+    def start(self) -> str:
+        """In a history, the column that says from when a row holds."""
+        name = self.visit or self.entry
+        assert name
+        return name
 
     def since_origin(self, name: str, values: Mapping[str, Array]) -> Array:
         """A date as days from the origin, and any other column as it is."""

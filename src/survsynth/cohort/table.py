@@ -15,6 +15,7 @@ from survsynth.cohort.dates import Date, date_columns
 from survsynth.cohort.declaration import Declaration, DeclaredColumn, DictionarySource, read_declaration
 from survsynth.cohort.dtypes import plain
 from survsynth.cohort.events import event_column
+from survsynth.cohort.histories import are_numbered, history_problems, order_of, timeline_of
 from survsynth.cohort.identifiers import Identifier
 from survsynth.cohort.notation import Notation
 from survsynth.cohort.pointing import find_column
@@ -24,7 +25,7 @@ from survsynth.cohort.roles import Roles, id_problems, timing_problems
 from survsynth.cohort.schema import Schema, Values
 from survsynth.cohort.screening import HOLDS_DATES, IDENTIFIES, RESTATES_TIME, holds_lists, reason_to_drop
 from survsynth.cohort.spelling import Level, folded
-from survsynth.cohort.timeline import Timeline
+from survsynth.cohort.timeline import Timeline, first_rows, last_rows
 from survsynth.core.arrays import Array, random_stream, stratified_folds
 from survsynth.core.errors import InputError
 from survsynth.stats.risk_sets import Endpoint
@@ -46,18 +47,19 @@ class Cohort:
     Identifiers, free text and, unless there is an `origin`, dates are left out.
 
     Args:
-        frame: One row a patient.
+        frame: One row a patient or, with `id` and either `visit` or `entry`, several.
         time: The column with the length of follow-up.
         event: The column that says how follow-up ended.
         censored: The event value or values that mean censored, where the column does not settle it.
         dictionary: A dictionary's file, or its content as a mapping. The other arguments overrule it.
         id: The column that names the patient. Synthetic patients get new ids of the same look.
         origin: The column with the date of time zero. Dates are then kept, and `time` may be one.
-        entry: The column that says when a patient came under observation, on the scale of `time`.
+        entry: The column that says when a row came under observation: late entry, or an interval's start.
+        visit: With `id`, the column that says when a row was measured. Its patient's time and event repeat on each.
         endpoint: Further events, each as "TIME:EVENT", or as "TIME" if that column is empty where there was none.
 
     Attributes:
-        frame: The columns that were kept, in the user's terms.
+        frame: The columns that were kept, in the user's terms. In a history, the patients are numbered from 0.
         dropped: Why each of the others was left out.
         notices: How the table was read.
         schema: The columns' types and roles.
@@ -71,6 +73,7 @@ class Cohort:
     source = Source()
     repeats: Sequence[str] = ()  # Signs of repeated patients, where a public dictionary kept them from being refused.
     schema: Schema
+    timeline: Timeline
 
     def __init__(
         self,
@@ -83,10 +86,11 @@ class Cohort:
         id: str | None = None,
         origin: str | None = None,
         entry: str | None = None,
+        visit: str | None = None,
         endpoint: str | Sequence[str] | None = None,
     ) -> None:
         self.declaration = declared = read_declaration(dictionary).overruled(
-            time=time, event=event, censored=censored, id=id, origin=origin, entry=entry, endpoint=endpoint
+            time=time, event=event, censored=censored, id=id, origin=origin, entry=entry, visit=visit, endpoint=endpoint
         )
         check_shape(list(frame.columns), len(frame))
         self.dropped: dict[str, str] = {}
@@ -96,11 +100,19 @@ class Cohort:
             return
         series = {name: blank_missing(frame[name], declared.column(name)) for name in frame.columns}
         schema = self._described(series, declaration_problems(declared, frame))
-        self._hold(table := pd.DataFrame(series), schema)
-        if problems := timing_problems(schema, self.values, table):
+        table = pd.DataFrame(series)
+        self._hold(table := table.iloc[order_of(table, schema)[0]] if schema.history else table, schema)
+        if schema.history == "visits" and are_numbered(schema, self.values, self.timeline.patient):
+            self._hold(table, schema := schema.changed(history="numbered visits"))
+        problems = timing_problems(schema, self.values, table)
+        if schema.history and schema.id and not problems:
+            problems = history_problems(schema, self.values, self.timeline.patient, table[schema.id.name])
+        if problems:
             raise InputError(*problems)
         self.lines = table.index
-        self.require_distinct(table)
+        self.at_first_rows().require_distinct(table[first_rows(self.timeline.patient)])
+        if schema.history:
+            self.notices.append(f"The {len(table):,} rows are the {schema.history} of {len(self):,} patients.")
         self.notices += [
             f"Column {name!r} is empty, and stays so." for name in self.frame if self.frame[name].isna().all()
         ]
@@ -176,7 +188,24 @@ class Cohort:
 
     def subset(self, patients: Array) -> Self:
         """The patients that a mask or a list of numbers picks."""
-        return self.with_rows(self.frame.iloc[self.timeline.rows_of(patients)])
+        frame, ids = self.frame.iloc[self.timeline.rows_of(patients)], self.schema.id
+        if self.schema.history and ids:  # A patient who is picked twice counts as two.
+            sizes = self.timeline.sizes[patients]
+            frame = frame.assign(**{ids.name: np.arange(len(sizes)).repeat(sizes)})
+        return self.with_rows(frame)
+
+    def at_first_rows(self, until_first_event: bool = False) -> Self:
+        """One row a patient: the first values, with the end of follow-up or else with the first event."""
+        schema, (patient, _, _, event) = self.schema, self.timeline
+        if not schema.history:
+            return self
+        first, ends = first_rows(patient), np.flatnonzero(last_rows(patient) | (until_first_event & (event > 0)))
+        outcome = self.frame[[schema.time, schema.event]].iloc[ends[first_rows(patient[ends])]]
+        frame = self.frame[first].assign(**{name: own.array for name, own in outcome.items()})
+        is_late = schema.entry and np.ptp(schema.since_origin(schema.entry, self.values)[first]) > 0
+        later = [name for name in (schema.visit, None if is_late else schema.entry) if name]
+        roles = {"history": None, "visit": None, "entry": schema.entry if is_late else None}
+        return self.with_rows(frame, schema.changed(**roles, later=(*schema.later, *later)))
 
     def split(self, seed: int, fold: int = 0, folds: int = 3) -> tuple[Self, Self]:
         """Training and held-out patients, stratified by event. Under a public dictionary no value bears on the split.
@@ -202,10 +231,15 @@ class Cohort:
         return random_stream(seed, purpose, int.from_bytes(content.digest()))
 
     def _hold(self, frame: pd.DataFrame, schema: Schema) -> None:
-        self.frame = frame[schema.names].reset_index(drop=True)
+        order, patient = order_of(frame, schema) if schema.history else (slice(None), None)
+        self.frame = frame[schema.names].iloc[order].reset_index(drop=True)
         self.schema = schema
         self.values = {column.name: column.encode(self.frame[column.name]) for column in schema.columns}
         self.lines = self.frame.index  # How messages name the rows.
+        if schema.id and patient is not None:
+            self.frame[schema.id.name] = patient
+            self.timeline = timeline_of(schema, self.values, patient)
+            return
         time, entry = (schema.since_origin(name, self.values) if name else None for name in (schema.time, schema.entry))
         assert time is not None
         self.timeline = Timeline.one_interval_each(time, self.values[schema.event].astype(int), entry)
@@ -238,15 +272,19 @@ class Cohort:
             columns |= date_columns({name: series[name] for name in dated}, declared.date_order)
         except InputError as error:
             problems += error.problems
-        if problems := problems + (id_problems(roles.id, series[roles.id]) if roles.id else []):
+        if problems := problems + (id_problems(roles, series[roles.id]) if roles.id else []):
             raise InputError(*dict.fromkeys(problems))
         kept = [name for name in series if name in columns or name == roles.id]
         return Schema(
             time=roles.time,
             event=roles.event,
-            id=Identifier.like(roles.id, kept.index(roles.id), series[roles.id]) if roles.id else None,
+            id=Identifier.like(roles.id, kept.index(roles.id), series[roles.id].drop_duplicates())
+            if roles.id
+            else None,
             origin=roles.origin,
             entry=roles.entry,
+            visit=roles.visit,
+            history=None if not roles.id or series[roles.id].is_unique else "visits" if roles.visit else "intervals",
             endpoints=roles.endpoints,
             columns=tuple(columns[name] for name in series if name in columns),
             later=tuple(restating),
@@ -256,12 +294,14 @@ class Cohort:
         """Drop what no model may see. Returns the dates that are kept, and the columns that restate the time."""
         time, dated, restating = series[roles.time], [], []
         follow_up = None if time_problems(roles.time, time) else time.astype(float)
+        # A record number is common among a patient's own rows, and is known by its being rare among patients.
+        first = ~series[roles.id].duplicated() if roles.id and not series[roles.id].is_unique else None
         for name, values in series.items():
             entry = self.declaration.column(name)
             if name in roles.names:
                 is_date = name in roles.clocks and reason_to_drop(name, values, None) == HOLDS_DATES
                 dated += [name] * bool(roles.origin and (name == roles.origin or is_date))
-            elif (reason := _drop_reason(name, values, entry, follow_up)) == RESTATES_TIME:
+            elif (reason := _drop_reason(name, values, entry, follow_up, first)) == RESTATES_TIME:
                 restating.append(name)
                 self.notices.append(f"Column {name!r} duplicates the time column. It is kept, but predicts nothing.")
             elif reason == HOLDS_DATES and roles.origin:
@@ -283,7 +323,8 @@ class Cohort:
             stated = self.declaration.column(name).censored or shared
             return event_column(name, values, self.declaration.changed(censored=stated), self.notices)[:2]
         entry = self.declaration.column(name)
-        if name in roles.clocks and (problems := time_problems(name, values.dropna(), all_zero=True)):
+        times = values.dropna().abs() if name == roles.visit and values.dtype.kind in "if" else values.dropna()
+        if name in roles.clocks and (problems := time_problems(name, times, all_zero=True)):
             raise InputError(*problems)
         if problems := column_problems(name, values, entry):
             raise InputError(*problems)
@@ -300,9 +341,14 @@ def blank_missing(values: pd.Series, entry: DeclaredColumn) -> pd.Series:
     return plain(values)
 
 
-def _drop_reason(name: str, values: pd.Series, entry: DeclaredColumn, time: pd.Series | None) -> str | None:
+def _drop_reason(
+    name: str, values: pd.Series, entry: DeclaredColumn, time: pd.Series | None, first: pd.Series | None
+) -> str | None:
     if entry.drop:
         return "the dictionary says so"
     if entry.type == "date":
         return HOLDS_DATES
-    return reason_to_drop(name, values, time, keep=entry.drop is False)
+    reason = reason_to_drop(name, values, time, keep=entry.drop is False)
+    return (
+        reason if reason or first is None else reason_to_drop(name, values[first.to_numpy()], None, entry.drop is False)
+    )

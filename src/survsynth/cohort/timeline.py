@@ -10,6 +10,15 @@ from survsynth.stats.risk_sets import Endpoint
 FROM_THE_START = -np.inf  # Not 0, since a patient may have an event at time 0.
 
 
+def first_rows(patient: Array) -> Array:
+    """A mask, for rows that are sorted by patient."""
+    return np.diff(patient, prepend=-1) != 0
+
+
+def last_rows(patient: Array) -> Array:
+    return np.diff(patient, append=-1) != 0
+
+
 class Timeline(NamedTuple):
     """Intervals (start, stop], each ending in an event code or in 0, sorted by patient and then by time.
 
@@ -36,7 +45,12 @@ class Timeline(NamedTuple):
     @property
     def last_events(self) -> Array:
         """How each patient's follow-up ended."""
-        return self.event[np.diff(self.patient, append=-1) != 0]
+        return self.event[last_rows(self.patient)]
+
+    @property
+    def sizes(self) -> Array:
+        """Each patient's number of rows."""
+        return np.bincount(self.patient)
 
     def rows_of(self, patients: Array) -> Array:
         """The intervals of the patients that a mask or a list of numbers picks, in the order picked."""

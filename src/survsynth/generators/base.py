@@ -44,7 +44,7 @@ class Generator(Estimator):
         with threadpool_limits(1):
             if given:
                 return self._sample_given(rows, Condition(given, self.schema), rng)
-            return self.schema.decode(self._draw(rows, rng))
+            return self._decoded(rows, rng)
 
     def error_factor(self, rows: int) -> float | None:
         """What standard errors from `rows` synthetic rows must be multiplied by, if simulation supports any factor."""
@@ -59,20 +59,27 @@ class Generator(Estimator):
         self.rows = len(cohort)
         self._learn(cohort)
 
+    def _decoded(self, rows: int, rng: np.random.Generator) -> pd.DataFrame:
+        """The index numbers the patients from 0, in order."""
+        return self.schema.decode(self._draw(rows, rng))
+
     def _sample_given(self, rows: int, condition: Condition, rng: np.random.Generator) -> pd.DataFrame:
         """Rejection gives every generator's exact conditional distribution, whichever columns are given."""
         kept, found, tried = [], 0, 0
         size = max(min(10 * self.rows, 100_000), self.rows)
         while found < rows:
-            batch = self.schema.decode(self._draw(size, rng))
-            kept.append(batch[condition.holds(batch)])
-            found, tried = found + len(kept[-1]), tried + size
+            batch = self._decoded(size, rng)
+            batch = batch[condition.holds(batch)]
+            patient, seen = pd.factorize(batch.index)
+            kept.append(batch.set_axis(found + patient))
+            found, tried = found + len(seen), tried + size
             if len(kept) == 1:
                 # Half the limit: the model's estimate of a subgroup's size is only rough.
                 condition.require_support(found / tried * self.rows, MIN_SUPPORT / 2)
             if rows / found * tried > _MAX_TRIED:
                 raise InputError(f"{condition} is too rare to give {rows:,} rows. Ask for fewer.")
-        return pd.concat(kept, ignore_index=True).head(rows)
+        frame = pd.concat(kept)
+        return frame[frame.index < rows]
 
     def _learn(self, cohort: Cohort) -> None:
         raise NotImplementedError

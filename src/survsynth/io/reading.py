@@ -10,12 +10,13 @@ import pandas as pd
 from survsynth.cohort.alignment import aligned
 from survsynth.cohort.declaration import Declaration, DeclaredColumn, DictionarySource, read_declaration
 from survsynth.cohort.notation import Labels, Notation
+from survsynth.cohort.pointing import find_column
 from survsynth.cohort.public_dictionary import says_everything
 from survsynth.cohort.roles import Roles
 from survsynth.cohort.schema import Schema
 from survsynth.cohort.screening import holds_lists, looks_like_date
 from survsynth.cohort.spelling import Level, folded
-from survsynth.cohort.table import Cohort, Source
+from survsynth.cohort.table import Cohort, Source, blank_missing
 from survsynth.core.errors import InputError
 from survsynth.core.files import PathLike
 from survsynth.io.cells import RawColumn
@@ -44,6 +45,7 @@ def read_cohort(
     id: str | None = None,
     origin: str | None = None,
     entry: str | None = None,
+    visit: str | None = None,
     endpoint: str | Sequence[str] | None = None,
 ) -> Cohort:
     """Read CSV, TSV, Excel, Parquet, Stata, SAS or SPSS. An `InputError` lists every problem found.
@@ -58,14 +60,15 @@ def read_cohort(
         encoding: The code page of a file that is not Unicode, such as "cp1250".
         id: The column that names the patient. Synthetic patients get new ids of the same look.
         origin: The column with the date of time zero. Dates are then kept, and `time` may be one.
-        entry: The column that says when a patient came under observation, on the scale of `time`.
+        entry: The column that says when a row came under observation: late entry, or an interval's start.
+        visit: With `id`, the column that says when a row was measured. Its patient's time and event repeat on each.
         endpoint: Further events, each as "TIME:EVENT", or as "TIME" if that column is empty where there was none.
 
     >>> cohort = read_cohort("cohort.csv", time="days", event="status")
     >>> len(cohort), cohort.causes
     (300, 3)
     """
-    roles = {"id": id, "origin": origin, "entry": entry, "endpoint": endpoint}
+    roles = {"id": id, "origin": origin, "entry": entry, "visit": visit, "endpoint": endpoint}
     declared = read_declaration(dictionary).overruled(
         time=time, event=event, censored=censored, decimal=decimal, encoding=encoding, **roles
     )
@@ -133,7 +136,11 @@ def read_like(path: PathLike, cohort: Cohort, covariates_only: bool = False) -> 
         table = _typed(raw, entries, declared, [])
         if problems := table.problems + _unit_problems(table.notation, cohort.schema):
             raise InputError(*problems)
-        return aligned(table.frame, cohort, columns)
+        held = {name: translated(entry, table.notation[name].labels) for name, entry in entries.items()}
+        blanked = {name: blank_missing(table.frame[name], entry) for name, entry in held.items()}
+        if cohort.schema.history and (ids := cohort.schema.id) and not covariates_only:
+            blanked[ids.name] = raw.cells[find_column(list(raw.cells), ids.name)].replace("", None)
+        return aligned(pd.DataFrame(blanked, table.frame.index), cohort, columns)
     except InputError as error:
         raise InputError(*(f"{path}: {problem}" for problem in error.problems)) from None
 

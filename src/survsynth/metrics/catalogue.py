@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from survsynth.cohort.design import Design
-from survsynth.metrics import curves, fidelity, paths, questions
+from survsynth.metrics import curves, fidelity, histories, paths, questions
 from survsynth.metrics.comparison import Comparison
 from survsynth.metrics.hazard_comparison import hazard_agreement
 from survsynth.rules.finding import impossible, rules_of
@@ -71,7 +71,7 @@ def _questions(c: Comparison) -> dict[str, float]:
 
 
 def _rules(c: Comparison) -> list[Rule]:
-    return rules_of(c.real)
+    return rules_of(c.whole[0])
 
 
 def _shares_in_states(c: Comparison) -> dict[str, float]:
@@ -84,6 +84,16 @@ def _shares_in_states(c: Comparison) -> dict[str, float]:
         for state, shares in zip(paths.STATES, paths.state_shares(table, name, times), strict=True)
         for time, share in zip(times, shares, strict=True)
     }
+
+
+def _history_gaps(c: Comparison) -> dict[str, float]:
+    return histories.history_gaps(*c.whole[:2])
+
+
+def _of_histories(name: str, label: str, score: Score | None = None, decimals: int = 3) -> Metric:
+    """It has no value for one row a patient."""
+    own = score or one_of(_history_gaps, name)
+    return Metric(name, label, "low", lambda c: own(c) if c.whole[0].schema.history else {}, decimals=decimals)
 
 
 def _from_cox(name: str, label: str, best: Literal["high", "low"], *more_tables: str) -> Metric:
@@ -107,9 +117,15 @@ QUALITY = [
     Metric("state_gap", "Gap in the share of a state", "low", lambda c: paths.state_gaps(c.real, c.synthetic)),
     Metric("state_share", "Share of patients in a state", None, _shares_in_states),
     Metric("impossible_patients", "Impossible patients", "low",
-           lambda c: impossible(c.once(_rules), c.synthetic).sum(), decimals=0),
+           lambda c: impossible(c.once(_rules), c.whole[1], like=c.whole[0]).sum(), decimals=0),
     Metric("impossible_real_patients", "Real patients who break a rule that nearly holds", None,
-           lambda c: impossible(c.once(_rules), c.real, nearly_too=True).sum(), decimals=0),
+           lambda c: impossible(c.once(_rules), c.whole[0], nearly_too=True).sum(), decimals=0),
+    _of_histories("rows_gap", "Gap in rows a patient"),
+    _of_histories("mean_events_gap", "Gap in the mean count of events"),
+    _of_histories("persistence_gap", "Gap in persistence, one row on"),
+    _of_histories("long_persistence_gap", "Gap in persistence, three rows on"),
+    _of_histories("current_value_shift", "Shift of the Cox model of current values, in standard errors",
+                  lambda c: histories.current_value_shift(*c.whole[:2]), 2),
     Metric("missing_rate_gap", "Largest gap in missingness", "low", _missing_rate_gap),
     Metric("censored_rows", "Censored rows", "real", lambda c: (c.endpoints[1].event == 0).sum(),
            ("censoring-counts",), 0),

@@ -12,11 +12,12 @@ Result = TypeVar("Result")
 
 
 class Comparison:
-    """The cohorts must share one schema."""
+    """The cohorts must share one schema. Histories stand in `whole`, and elsewhere as first rows and first events."""
 
     def __init__(self, real: Cohort, synthetic: Cohort, unseen: Cohort, seed: int) -> None:
-        self.real, self.synthetic, self.unseen, self.seed = real, synthetic, unseen, seed
-        self.endpoints = real.endpoint(), synthetic.endpoint()
+        self.whole, self.seed = (real, synthetic, unseen), seed
+        self.real, self.synthetic, self.unseen = (table.at_first_rows(until_first_event=True) for table in self.whole)
+        self.endpoints = self.real.endpoint(), self.synthetic.endpoint()
         self._results: dict[Any, Any] = {}
 
     def once(self, compute: Callable[["Comparison"], Result]) -> Result:

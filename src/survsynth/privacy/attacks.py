@@ -37,8 +37,12 @@ class Attacks:
         self.member_rows, self.other_rows = (rng.permutation(len(table))[:targets] for table in (train, unseen))
         self.members, self.others = self.real[self.member_rows], self.design(unseen.values)[self.other_rows]
 
+    def nearness(self, synthetic: Cohort) -> Scores:
+        distances = nearest_rows(self.design(synthetic.values), np.r_[self.members, self.others])[0][:, 0]
+        return Scores(*np.split(-distances, [len(self.members)]))
+
     def membership(self, synthetic: Cohort) -> dict[str, Scores]:
-        schema, rows = self.train.schema, self.design(synthetic.values)
+        schema = self.train.schema
         targets = {
             name: np.r_[self.train.values[name][self.member_rows], self.unseen.values[name][self.other_rows]]
             for name in schema.names
@@ -52,8 +56,8 @@ class Attacks:
             found = membership.log_likelihoods(scored[own], scored[is_other & ~own])
             population[own] = found - np.median(found)
         scores = {
-            "distance": -nearest_rows(rows, np.r_[self.members, self.others])[0][:, 0],
-            "spacing": membership.spacing_scores(schema, targets, synthetic.values, len(rows) / len(self.train)),
+            "distance": np.concatenate(self.nearness(synthetic)),
+            "spacing": membership.spacing_scores(schema, targets, synthetic.values, len(synthetic) / len(self.train)),
             "likelihood": likelihood,
             "ratio": likelihood - population,
         }

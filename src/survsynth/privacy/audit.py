@@ -7,10 +7,12 @@ import numpy as np
 from scipy.stats import rankdata
 from threadpoolctl import threadpool_limits
 
+from survsynth.cohort.courses import courses_of
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
 from survsynth.privacy.attacks import Attacks, Scores
 from survsynth.privacy.nearness import Risk, excess
+from survsynth.privacy.whole_histories import flattened, patterns
 
 Z = 2.576  # 99% intervals, since many checks are made at once.
 _ALONE_Z = 4.5  # For one trial among several to overrule them. With few patients held out, its figures have long tails.
@@ -69,6 +71,12 @@ LIMITS = {
         0,
         harmless=0.02,
     ),
+    "visit_patterns": Limit(
+        "Real patterns of times",
+        "Share of patients whose rows' times a synthetic history has four times nearer than any other's, above chance.",
+        0.002,
+        harmless=0.03,
+    ),
     "attribute_advantage": Limit(
         "Attribute inference",
         "How much more often a hidden value is guessed right for training than for held-out patients.",
@@ -126,9 +134,15 @@ def audit(trials: Iterable[Trial], seed: int) -> dict[str, Check]:
 
 
 def _attack(trial: Trial, seed: int) -> _Findings:
+    risks = {}
+    if trial.train.schema.history:
+        courses, tables = courses_of(trial.train), trial[:3]
+        risks["visit_patterns"] = _copied_patterns(*(patterns(table) for table in tables), seed=seed)
+        train, held_out, synthetic = (flattened(table, courses) for table in tables)
+        trial = Trial(train, held_out, synthetic, trial.held)
     attacks = Attacks(trial.train, trial.held_out, seed, _TARGETS)
     scores = attacks.membership(trial.synthetic)
-    risks = attacks.shadows(scores["distance"], len(trial.synthetic)) | {
+    risks |= attacks.shadows(scores["distance"], len(trial.synthetic)) | {
         "exact_copies": attacks.exact_copies(trial.synthetic),
         "attribute_advantage": attacks.attribute_inference(trial.synthetic),
     }
@@ -136,6 +150,11 @@ def _attack(trial: Trial, seed: int) -> _Findings:
     if repeated := attacks.date_pairs(trial.synthetic):
         risks["date_pairs"] = excess(*repeated)
     return _Findings(risks, scores, patients)
+
+
+def _copied_patterns(train: Cohort, held_out: Cohort, synthetic: Cohort, *, seed: int) -> Risk:
+    attacks = Attacks(train, held_out, seed, _TARGETS)
+    return attacks.shadows(attacks.nearness(synthetic), len(synthetic))["shadowed"]
 
 
 def _risks(findings: list[_Findings]) -> dict[str, Risk]:

@@ -92,8 +92,10 @@ def _common_labels(column: Column, values: pd.Series) -> Column:
 
 def require_enough(cohort: Cohort) -> None:
     if len(cohort) < LEAST_PATIENTS:
-        raise InputError(f"The cohort has {len(cohort)} rows, and a safe copy needs at least {LEAST_PATIENTS}.")
-    counts = np.bincount(cohort.timeline.last_events)[1:]
+        unit = "patients" if cohort.schema.history else "rows"
+        raise InputError(f"The cohort has {len(cohort)} {unit}, and a safe copy needs at least {LEAST_PATIENTS}.")
+    patient, _, _, event = cohort.timeline
+    counts = np.bincount(pd.unique(patient * (cohort.causes + 1) + event) % (cohort.causes + 1))[1:]  # Of patients.
     if (events := counts[counts >= SMALL_CELL].sum()) < LEAST_EVENTS:
         held = (
             f"{counts.sum()} events"

@@ -7,14 +7,16 @@ import pandas as pd
 
 from survsynth.cohort.pointing import where
 from survsynth.cohort.table import Cohort
+from survsynth.core.arrays import Array, random_stream
 from survsynth.core.errors import InputError
 from survsynth.rules import arithmetic, logic
+from survsynth.rules.conduct import Conduct
 from survsynth.rules.evidence import Evidence, Proposal
 from survsynth.rules.language import Rule, spelled
 from survsynth.rules.lookups import Lookup, is_lookup
 
 _LISTED = 5
-_MOST_SLIPS = 0.05  # Of the rows, for a rule that the dictionary says nearly holds.
+MOST_SLIPS = 0.05  # Of the rows, for a rule that the dictionary says nearly holds.
 
 
 def rules_of(cohort: Cohort) -> list[Rule]:
@@ -27,10 +29,13 @@ def rules_of(cohort: Cohort) -> list[Rule]:
     return rules + [rule for rule in _of_roles(cohort) if rule.text.replace(" < ", " <= ") not in said]
 
 
-def impossible(rules: Iterable[Rule], cohort: Cohort, nearly_too: bool = False) -> np.ndarray:
-    """Which patients break a rule that every real one keeps."""
-    broken = [rule.broken(cohort.schema, cohort.values) for rule in rules if nearly_too or not rule.nearly]
-    return np.any([np.zeros(len(cohort), dtype=bool), *broken], axis=0)
+def impossible(rules: Iterable[Rule], cohort: Cohort, nearly_too: bool = False, like: Cohort | None = None) -> Array:
+    """Which patients break a rule that every real one keeps or, in a history, the conduct of the real cohort `like`."""
+    schema, values, patient = cohort.schema, cohort.values, cohort.timeline.patient
+    broken = [rule.broken(schema, values) for rule in rules if nearly_too or not rule.nearly]
+    if like and schema.history:
+        broken += Conduct(like).broken(schema, values, patient).values()
+    return np.bincount(patient, np.any([np.zeros(len(patient), dtype=bool), *broken], axis=0)) > 0
 
 
 def notices_of(rules: list[Rule], cohort: Cohort) -> list[str]:
@@ -45,6 +50,14 @@ def notices_of(rules: list[Rule], cohort: Cohort) -> list[str]:
     return notices
 
 
+def _one_row_each(cohort: Cohort) -> Cohort:
+    """A rule's evidence, and each cell of a lookup, must come from enough patients and not from one's many rows."""
+    if not cohort.schema.history:
+        return cohort
+    sizes = cohort.timeline.sizes
+    return cohort.with_rows(cohort.frame.iloc[np.cumsum(sizes) - 1 - random_stream(0).integers(sizes)])
+
+
 def _built(text: str, cohort: Cohort, nearly: bool = False) -> Rule:
     if not is_lookup(text):
         return Rule(text, cohort.schema, nearly)
@@ -56,7 +69,7 @@ def _built(text: str, cohort: Cohort, nearly: bool = False) -> Rule:
 def checked_rule(text: str, cohort: Cohort, nearly: bool) -> Rule:
     """A declared rule, if it can be read and applied to such rows."""
     try:
-        rule = _built(text, cohort, nearly)
+        rule = _built(text, _one_row_each(cohort) if is_lookup(text) else cohort, nearly)
         if not rule.columns or not rule.is_a_statement:
             raise InputError("It must say something of a column, as in a <= b.")
         rule.broken(cohort.schema, cohort.values)
@@ -68,7 +81,7 @@ def checked_rule(text: str, cohort: Cohort, nearly: bool) -> Rule:
 def _stated(text: str, cohort: Cohort, nearly: bool) -> Rule:
     rule = checked_rule(text, cohort, nearly)
     broken = rule.broken(cohort.schema, cohort.values)
-    if broken.mean() > _MOST_SLIPS * nearly:
+    if broken.mean() > MOST_SLIPS * nearly:
         cells, fix = (
             cohort.frame[rule.columns[0]].set_axis(cohort.lines),
             "strike the rule" + ", or move it to nearly" * (not nearly),
@@ -86,19 +99,22 @@ def _of_roles(cohort: Cohort) -> list[Rule]:
     schema, time, choices = cohort.schema, spelled(cohort.schema.time), []
     if schema.entry:
         choices.append([f"{spelled(schema.entry)} {sign} {time}" for sign in ("<", "<=")])
-    for name, _ in schema.endpoints:
+    if schema.visit and schema.history != "numbered visits":
+        choices.append([f"{spelled(schema.visit)} <= {time}"])
+    for name, _ in schema.endpoints if schema.history != "intervals" else ():
         choices.append([f"{spelled(name)} <= {time}", f"{time} <= {spelled(name)}"])
     rules = []
     for texts in choices:
         counts = [Rule(text, schema).broken(schema, cohort.values).mean() for text in texts]
-        if min(counts) <= _MOST_SLIPS:
+        if min(counts) <= MOST_SLIPS:
             rules.append(Rule(texts[int(np.argmin(counts))], schema, bool(min(counts))))
     return rules
 
 
 class _Search:
     def __init__(self, cohort: Cohort) -> None:
-        self.cohort, self.evidence = cohort, Evidence(cohort)
+        self.cohort, self.sample = cohort, _one_row_each(cohort)
+        self.evidence = Evidence(self.sample)
         self.rules: list[Rule] = []
         self.derived: set[str] = set()
         self.sources: dict[str, set[str]] = {}
@@ -139,14 +155,14 @@ class _Search:
         """The first that no real row breaks, or else the one that the fewest do, if they are few enough."""
         schema, best, fewest = self.cohort.schema, None, np.inf
         for text, chance, slips in proposals:
-            rule = _built(text, self.cohort)
+            rule = _built(text, self.sample)
             circular = acyclic and any(self._follows_from(name, rule.columns[0]) for name in rule.columns[1:])
             if circular or not self.evidence.is_surprising(chance):
                 continue
             if rule.broken(schema, self.evidence.values).mean() > 2 * slips * chance + 2 / self.evidence.rows:
                 continue
             share = rule.broken(schema, self.cohort.values).mean()
-            if share <= slips * chance and share < fewest and rule.covers(schema, self.cohort.values):
+            if share <= slips * chance and share < fewest and rule.covers(schema, self.sample.values):
                 best, fewest, rule.nearly = rule, share, bool(share)
             if not fewest:
                 break

@@ -1,7 +1,7 @@
 """Between a cohort and a generator: the table that the generator models, and the way back to possible patients."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -30,9 +30,12 @@ class Keeper(Stored):
 
     stored = ["schema", "rules", "targets", "later", "codes", "at_limit"]
 
-    def __init__(self, cohort: Cohort, rules: list[Rule], rng: np.random.Generator) -> None:
+    def __init__(
+        self, cohort: Cohort, rules: list[Rule], rng: np.random.Generator, yielding: Sequence[str] = ()
+    ) -> None:
+        """If any columns are named as `yielding`, only they give way to a rule, and each rule must have one."""
         self.schema, self.rules = cohort.schema, rules
-        self.later = self._later_columns(cohort)
+        self.later = list(yielding) or self._later_columns(cohort)
         self.targets = [self._target(rule) for rule in rules]
         self.codes = {rule.columns[0]: codes for rule in rules if (codes := _codes_of(rule, self.schema))}
         self.at_limit = [
@@ -81,6 +84,11 @@ class Keeper(Stored):
         dates = [column for column in schema.columns if isinstance(column, Date)]
         for date in sorted(dates, key=lambda column: column.name != schema.origin):
             values[date.name] = date.rounded(values[date.name] + self._offset(date.name, values))
+        return values, self.mend(values, rng, dates)
+
+    def mend(self, values: Values, rng: np.random.Generator, dates: Sequence[Date] = ()) -> Array:
+        """Change `values` so that they keep the rules and the bounds of `dates`. Returns the rows that still do not."""
+        schema = self.schema
         wrong, touched = np.zeros(len(values[schema.event]), dtype=bool), self._in_order(dates)
         for name in touched:
             self._mend(name, values, rng)
@@ -88,7 +96,7 @@ class Keeper(Stored):
             wrong |= _outside(schema[name], values[name])
         for rule in self.rules:
             wrong |= rule.broken(schema, values)
-        return values, wrong
+        return wrong
 
     def _later_columns(self, cohort: Cohort) -> list[str]:
         schema = self.schema
@@ -117,7 +125,11 @@ class Keeper(Stored):
         """The column that gives way: the one that the rule defines, or else the last to be drawn."""
         subject, last = rule.subject(), max(rule.columns, key=self._place)
         # A model follows only the commonest levels of a county, so the county is fitted to the state.
-        if isinstance(rule, Lookup) and len(self.schema[rule.columns[1]].levels) > MODELLED_LEVELS:
+        if (
+            isinstance(rule, Lookup)
+            and len(self.schema[rule.columns[1]].levels) > MODELLED_LEVELS
+            and not self.schema.history
+        ):
             return rule.columns[1]
         return subject if subject and self._place(subject)[0] == self._place(last)[0] else last
 
@@ -163,7 +175,7 @@ class Keeper(Stored):
         is_span = self.schema.origin and name != self.schema.origin and isinstance(self.schema[name], Date)
         return values[self.schema.origin] if self.schema.origin and is_span else np.zeros(len(values[name]))
 
-    def _in_order(self, dates: list[Date]) -> list[str]:
+    def _in_order(self, dates: Sequence[Date]) -> list[str]:
         """The columns that may need mending, each after those that its rules read."""
         names = sorted({*self.targets, *(date.name for date in dates)}, key=self._place)
         needs: dict[str, list[str]] = {name: [] for name in names}

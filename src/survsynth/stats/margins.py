@@ -10,7 +10,7 @@ from survsynth.core.limits import SMALL_CELL
 from survsynth.stats.quantiles import Quantiles, clusters
 
 _COUNT_NOISE = 3.0  # Two files that differ by one patient then tell that patient's level barely better than a guess.
-_LEAST_HEAP = 15  # Which smaller heaps stand out depends on who was in the cohort.
+LEAST_HEAP = 15  # Which smaller heaps stand out depends on who was in the cohort.
 _HEAP_Z = 3.3  # By which a heap's count exceeds what its neighbours' would give.
 _HEAP_NEIGHBOURS = 3  # Steps of the grid on each side.
 _BIG_HEAP = 0.06  # A value with this share is a heap whatever its neighbours hold, as are 0, 1 and 2 in a count.
@@ -62,17 +62,17 @@ def smooth_margin(
     """
     ordered = np.sort(values)
     distinct, counts = np.unique(ordered, return_counts=True)
-    heaped = _heaped(distinct, counts, step)
+    is_heap = heaped(distinct, counts, step)
     for hole in (hole for hole in holes if ordered[0] < hole < ordered[-1]):  # A heap of no rows.
         place = np.searchsorted(distinct, hole)
-        distinct, counts, heaped = (
+        distinct, counts, is_heap = (
             np.insert(distinct, place, hole),
             np.insert(counts, place, 0),
-            np.insert(heaped, place, 1),
+            np.insert(is_heap, place, 1),
         )
-    heaps, rest, cell = distinct[heaped], np.repeat(distinct[~heaped], counts[~heaped]), step or 0
+    heaps, rest, cell = distinct[is_heap], np.repeat(distinct[~is_heap], counts[~is_heap]), step or 0
     if len(rest) < SMALL_CELL and len(heaps):
-        shares = np.cumsum(weights := noisy_counts(counts[heaped], rng, blur)) / weights.sum()
+        shares = np.cumsum(weights := noisy_counts(counts[is_heap], rng, blur)) / weights.sum()
         return Quantiles(np.c_[np.r_[0, shares[:-1]], shares - _SLIVER].ravel(), heaps.repeat(2))
     low, high = bounds or safe_bounds(ordered, step, rng)
     # With the heaps' cells cut out of the axis, the other values are smooth, and none is drawn onto a heap.
@@ -80,7 +80,7 @@ def smooth_margin(
     ends = low - cell / 2, high + cell / 2 - cell * np.searchsorted(heaps, high, "right")
     groups = clusters(closed)
     parts = [_smooth_part(part, step, rng, blur, detail, ends, closed, high > ordered[-1]) for part in groups]
-    sizes = noisy_counts(np.array([*map(len, groups), *counts[heaped]]), rng, blur)
+    sizes = noisy_counts(np.array([*map(len, groups), *counts[is_heap]]), rng, blur)
     starts = np.cumsum([0, *sizes[: len(parts)]])
     ranks = np.concatenate([start + size * own[0] for start, size, own in zip(starts, sizes, parts, strict=False)])
     knots = np.maximum.accumulate(np.concatenate([own[1] for own in parts]))
@@ -89,16 +89,17 @@ def smooth_margin(
     return Quantiles(shares, np.clip(knots, min([low, *heaps[:1]]) - inside, max([high, *heaps[-1:]]) + inside))
 
 
-def _heaped(distinct: Array, counts: Array, step: float | None) -> Array:
+def heaped(distinct: Array, counts: Array, step: float | None) -> Array:
+    """Which values are too common for their neighbours to explain."""
     expected = np.zeros(len(counts))
     if step:
         below, reach = np.r_[0, np.cumsum(counts)], (_HEAP_NEIGHBOURS + 0.5) * step
         around = below[np.searchsorted(distinct, distinct + reach)] - below[np.searchsorted(distinct, distinct - reach)]
         expected = (around - counts) / (2 * _HEAP_NEIGHBOURS)
     towers = counts - expected > _HEAP_Z * np.sqrt(expected + 0.5)
-    least = np.full(len(counts), _LEAST_HEAP)
+    least = np.full(len(counts), LEAST_HEAP)
     least[[0, -1]] = SMALL_CELL  # At an end it is a limit, such as zero or a top code.
-    return (counts >= least) & (towers | (counts >= max(_BIG_HEAP * counts.sum(), _LEAST_HEAP)))
+    return (counts >= least) & (towers | (counts >= max(_BIG_HEAP * counts.sum(), LEAST_HEAP)))
 
 
 def _smooth_part(

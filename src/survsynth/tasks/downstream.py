@@ -7,17 +7,23 @@ from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
 from survsynth.core.errors import FitError
 from survsynth.core.spec import Spec
-from survsynth.metrics.prediction import brier_score, cause_specific_concordance
+from survsynth.metrics.prediction import brier_score, cause_specific_concordance, evaluation_horizons
 from survsynth.tasks.rows import OK, Row, attempt, defined_mean
 
 SCORES = {"c_index": cause_specific_concordance, "brier": brier_score}
 BEST = "best"
 
 
+def horizons_of(real: Cohort) -> Array:
+    return evaluation_horizons(real.at_first_rows(until_first_event=True).time)
+
+
 def downstream_rows(
     train: Cohort, tests: Mapping[str, Cohort], horizons: Array, models: Mapping[str, Spec], seed: int
 ) -> list[Row]:
     """Each model's scores, and the paper's best of them. The keys of `tests` are suffixes to the metrics' names."""
+    train = train.at_first_rows(until_first_event=True)
+    tests = {suffix: test.at_first_rows(until_first_event=True) for suffix, test in tests.items()}
 
     def scores(spec: Spec) -> dict[str, float]:
         if train.timeline.has_late_entry and not spec.kind.late_entry:

@@ -12,9 +12,8 @@ from survsynth.core.plugins import naming_the_extra
 from survsynth.core.spec import Spec
 from survsynth.metrics.catalogue import Metric
 from survsynth.metrics.comparison import Comparison
-from survsynth.metrics.prediction import evaluation_horizons
 from survsynth.predictors.registry import predictor_spec
-from survsynth.tasks.downstream import SCORES, downstream_rows
+from survsynth.tasks.downstream import SCORES, downstream_rows, horizons_of
 from survsynth.tasks.names import METRICS
 from survsynth.tasks.rows import Row, failure, row
 
@@ -56,7 +55,7 @@ def evaluate(
     real, fake, unseen = on_one_schema(cohort, synthetic, test)
     if min(map(len, (real, fake, unseen))) < _LEAST_ROWS:
         raise InputError(f"Each table needs at least {_LEAST_ROWS} rows to be scored.")
-    if not isinstance(test, Cohort):
+    if not isinstance(test, Cohort) and not real.schema.history:
         try:
             unseen.require_distinct(unseen.frame.set_axis(test.index))
         except InputError as error:
@@ -78,7 +77,7 @@ def beside_real(
     scores: pd.DataFrame, real: Cohort, unseen: Cohort, models: Mapping[str, Spec], seed: int
 ) -> pd.DataFrame:
     """`scores`, with the column `real` for each downstream model trained on the real rows."""
-    baseline = as_frame(downstream_rows(real, {"": unseen}, evaluation_horizons(real.endpoint().time), models, seed))
+    baseline = as_frame(downstream_rows(real, {"": unseen}, horizons_of(real), models, seed))
     baseline = baseline[["metric", "model", "value"]].rename(columns={"value": "real"})
     return scores.merge(baseline, how="left")[[*COLUMNS[:-1], "real", "status"]]
 
@@ -93,13 +92,13 @@ def synthetic_rows(
     tests = {"": unseen} | ({"_training": real} if on_training_too else {})
     with threadpool_limits(1):
         scores = metric_rows(Comparison(real, fake, unseen, seed), METRICS.values())
-        return scores + downstream_rows(fake, tests, evaluation_horizons(real.endpoint().time), models, seed)
+        return scores + downstream_rows(fake, tests, horizons_of(real), models, seed)
 
 
 def real_rows(real: Cohort, unseen: Cohort, models: Mapping[str, Spec], seed: int) -> list[Row]:
     """What the tables show beside the generators."""
     own = metric_rows(Comparison(real, real, unseen, seed), (m for m in METRICS.values() if m.best == "real"))
-    return own + downstream_rows(real, {"": unseen}, evaluation_horizons(real.endpoint().time), models, seed)
+    return own + downstream_rows(real, {"": unseen}, horizons_of(real), models, seed)
 
 
 def metric_rows(comparison: Comparison, metrics: Iterable[Metric]) -> list[Row]:

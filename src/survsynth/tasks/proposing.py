@@ -24,6 +24,7 @@ from survsynth.rules.evidence import LEAST_ROWS
 
 _EVENT = re.compile(r"stat|event|dea[dt]|died|outcome|cens|vital", re.IGNORECASE)
 _ENTRY = re.compile(r"entry|enter|start|enrol|begin|recruit", re.IGNORECASE)
+_VISIT = re.compile(r"visit|day|week|month|date|time|seen", re.IGNORECASE)
 _NEARLY_ALL = 0.95
 _LIFETIME = 30 * 365  # A date that is typically this long before the last one is a birth, and no origin.
 
@@ -45,9 +46,17 @@ def with_proposed_roles(table: pd.DataFrame, declared: Declaration) -> Declarati
     if not time or not event:
         return declared.changed(**roles)
     ids = [name for name in free if reasons[name] and (reasons[name] == IDENTIFIES or names_a_patient(name))]
-    roles["id"] = declared.id or next(
-        (n for n in ids if names_a_patient(n) and table[n].is_unique and table[n].notna().all()), None
-    )
+    roles["id"] = declared.id or next((n for n in ids if names_a_patient(n) and table[n].notna().all()), None)
+    ids_of_rows = table[find_column(list(table), roles["id"])] if roles["id"] else None
+    if ids_of_rows is not None and not ids_of_rows.is_unique:
+        patient = pd.factorize(ids_of_rows)[0]
+        fixed = {name: own for name, own in dates.items() if name == time or _is_fixed(own, patient)}
+        roles["origin"] = declared.origin or _origin(fixed, time)
+        if declared.visit or declared.entry:
+            return declared.changed(**roles)
+        if history := _history(dates if time in dates else numbers, time, event, patient):
+            return declared.changed(**roles, **history)
+        roles["id"] = declared.id  # The repeats are then refused, or are only numbers that start again in each centre.
     roles["origin"] = declared.origin or _origin(dates, time)
     clocks = {name: own for name, own in (dates if time in dates else numbers).items() if name not in roles.values()}
     if (end := (dates | numbers).get(time)) is not None:
@@ -107,6 +116,37 @@ def _origin(dates: dict[str, Array], time: str) -> str | None:
         if np.median(last - own) < _LIFETIME and not re.search("birth|born|dob", name, re.IGNORECASE)
     ]
     return min(recent, key=lambda name: whole[name].mean(), default=None)
+
+
+def _is_fixed(values: Array, patient: Array) -> bool:
+    return bool((pd.Series(values).groupby(patient).nunique() <= 1).all())
+
+
+def _history(clocks: dict[str, Array], time: str, event: str, patient: Array) -> dict[str, str]:
+    """The visit if each patient has one time, and else the start of the intervals."""
+    if (end := clocks.get(time)) is None:
+        return {}
+    usable = {
+        name: own
+        for name, own in clocks.items()
+        if name not in (time, event) and (own <= end).mean() > _NEARLY_ALL and not np.isnan(own).any()
+        if pd.DataFrame({"patient": patient, "at": own}).duplicated().mean() < 1 - _NEARLY_ALL
+    }
+    if _is_fixed(end, patient):
+        # A measurement differs from row to row too, but does not rise along them.
+        rising = [name for name, own in usable.items() if (pd.Series(own).groupby(patient).diff() < 0).mean() < 0.01]
+        named = rising or [name for name in usable if _VISIT.search(name)]
+        return (
+            {"visit": max(named, key=lambda name: (_VISIT.search(name) is not None, np.ptp(usable[name])))}
+            if named
+            else {}
+        )
+    ends = pd.MultiIndex.from_arrays([patient, end])
+    chained = {
+        name: pd.MultiIndex.from_arrays([patient, own]).isin(ends)[own < end].sum() for name, own in usable.items()
+    }
+    best = max(chained, key=chained.__getitem__, default=None)
+    return {"entry": best} if best and chained[best] > (len(end) - patient.max() - 1) / 2 else {}
 
 
 def _is_entry(name: str, values: Array, start: Array, end: Array) -> bool:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from survsynth.cohort.schema import Schema
@@ -16,8 +17,9 @@ from survsynth.core.stored import Stored
 from survsynth.generators.base import Generator
 from survsynth.generators.registry import generator_spec
 from survsynth.io.writing import write_table
+from survsynth.privacy.fitting import fit_any
 from survsynth.privacy.guarded import Guarded
-from survsynth.privacy.protection import Guarantee, Guard, Protection, fit_protected
+from survsynth.privacy.protection import Guarantee, Guard, Protection
 
 log = logging.getLogger("survsynth")
 
@@ -59,7 +61,7 @@ class Synthesizer(Stored):
         if not isinstance(cohort, Cohort):
             raise InputError("fit takes a Cohort: wrap the table in Cohort(frame, time=..., event=...).")
         spec = generator_spec(self.method, self.options)
-        self.generator, self.protection, actions = fit_protected(spec, self.seed, cohort)
+        self.generator, self.protection, actions = fit_any(spec, self.seed, cohort)
         self.notices = [*cohort.notices, *actions]
         for notice in self.notices:
             log.warning(notice)
@@ -71,13 +73,15 @@ class Synthesizer(Stored):
         """Synthetic patients, in the cohort's columns and types.
 
         Args:
-            rows: How many; as many as the cohort had if not given.
+            rows: How many patients; as many as the cohort had if not given.
             given: Only patients with these values: for a column, a value, a list, "LOW..HIGH", or None for a gap.
             seed: The model's own if not given.
         """
         frame = self._fitted.sample(self._fitted.rows if rows is None else rows, given, seed)
         if ids := self.schema.id:
-            frame.insert(ids.place, ids.name, ids.new(len(frame), random_stream(self.seed if seed is None else seed)))
+            patient = frame.pop(ids.name).to_numpy() if self.schema.history else np.arange(len(frame))
+            new = ids.new(patient[-1] + 1, random_stream(self.seed if seed is None else seed))
+            frame.insert(ids.place, ids.name, new.to_numpy()[patient])
         return frame
 
     def write(self, rows: pd.DataFrame, path: PathLike) -> None:

@@ -20,6 +20,7 @@ class Caution(NamedTuple):
     blur: float  # The noise on margins and slopes, in standard errors.
     least_z: float  # Chance seldom takes the best of all the terms past this.
     most_terms: int  # For the hazards and the balancing.
+    distinct: bool = True  # If patients repeat, a tree's leaf or a limit on a number could be one patient's own.
 
     @classmethod
     def for_shape(cls, patients: int, terms: int) -> Self:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from survsynth.core.arrays import Array, apportion, at_most
+from survsynth.core.arrays import Array, apportion, at_most, draw_classes
 from survsynth.core.limits import SMALL_CELL
 from survsynth.core.stored import Stored
 from survsynth.generators.cascade.correction import Correction, judging_rows, worth_trees
@@ -35,13 +35,16 @@ class ClassStep(Stored):
         x = regressors.of(self.terms)
         self.intercept, self.slopes = np.log(counts), np.zeros((len(self.terms), len(counts)))
         self.limits, self.correction = _limits(x, classes), None
+        if not regressors.caution.distinct:
+            self.limits = [limit for limit in self.limits if len(np.unique(x[:, limit[1]])) == 2]
         if not np.isfinite(fit.penalty):
             return
         rows = at_most(len(x), _MOST_FITTED_ROWS, rng)
         self.intercept, self.slopes = logistic(x[rows], classes[rows], len(counts), fit.penalty)
         self.intercept += np.log(counts / np.bincount(classes))  # Else it would give the exact counts away.
         self.slopes += regressors.caution.blur * rng.normal(size=self.slopes.shape) / np.sqrt(counts)
-        if len(counts) <= _MOST_BOOSTED and worth_trees(x, indicators[:, 0] - softmax(self._linear(x), axis=1)[:, 0]):
+        boosted = regressors.caution.distinct and len(counts) <= _MOST_BOOSTED
+        if boosted and worth_trees(x, indicators[:, 0] - softmax(self._linear(x), axis=1)[:, 0]):
             relevance = np.abs(x.T @ (indicators - indicators.mean(axis=0))).sum(axis=1)
             parameters = {"objective": "multi:softprob", "num_class": len(counts), "min_child_weight": _LEAST_LEAF}
             self.correction = Correction.grow(
@@ -52,12 +55,13 @@ class ClassStep(Stored):
     def migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
         return state | {"terms": np.arange(len(state["slopes"]))}
 
-    def draw(self, x: Array, rng: np.random.Generator) -> Array:
-        """From the rows' `terms`."""
+    def draw(self, x: Array, rng: np.random.Generator, even: bool = True) -> Array:
+        """From the rows' `terms`. If `even`, they stand for all rows, and are made to meet the classes' shares."""
         logits = np.ascontiguousarray((self.correction(x, self._linear(x)) if self.correction else self._linear(x)).T)
         for member, term, side, limit in self.limits:
             logits[member] -= _BARRED * (side * x[:, term] > limit)
-        return balanced_classes(np.exp(logits - logits.max(axis=0)), self.counts / self.counts.sum(), rng)
+        odds = np.exp(logits - logits.max(axis=0))
+        return balanced_classes(odds, self.counts / self.counts.sum(), rng) if even else draw_classes(odds.T, rng)
 
     def _linear(self, x: Array) -> Array:
         return x @ self.slopes + self.intercept

@@ -69,7 +69,7 @@ class ColumnModel(Stored):
             spread = np.sqrt(np.maximum(shares * (1 - shares), _LEAST_FLAG_VARIANCE))
             into[:, : len(self.flags)] = (((self.state(values) == self.flags[:, None]) - shares) / spread).T
         if self.scale:
-            into[:, -1] = np.where(np.isnan(values), 0, _normal_scores(self.scale, values)) - self.centre
+            into[:, -1] = np.where(np.isnan(values), 0, normal_scores(self.scale, values)) - self.centre
 
     def learn(self, regressors: Regressors, earlier: int, values: Array, rng: np.random.Generator) -> None:
         state, blur = self.state(values), regressors.caution.blur
@@ -90,15 +90,18 @@ class ColumnModel(Stored):
                     else _margin(self.column, values[~np.isnan(values)], rng, blur)
                 )
 
-    def draw(self, x: Array, rng: np.random.Generator) -> Array:
+    def draw(self, x: Array, rng: np.random.Generator, even: bool = True) -> Array:
+        """If `even`, the rows stand for all rows, and are made to meet the column's margin."""
         state = (
-            self.state_step.draw(_columns(x, self.state_step.terms), rng) if self.state_step else np.zeros(len(x), int)
+            self.state_step.draw(_columns(x, self.state_step.terms), rng, even)
+            if self.state_step
+            else np.zeros(len(x), int)
         )
         values, free = np.r_[self.states, 0][state], state == len(self.states)
         if self.margin and self.number_step and free.any():
             terms = _columns(x, self.number_step.terms)
             values[free] = self.column.conform(
-                self.margin(self.number_step.draw(terms if free.all() else terms[free], rng))
+                self.margin(self.number_step.draw(terms if free.all() else terms[free], rng, even))
             )
         elif self.rare and free.any():
             values[free] = self.rare[0][shuffled_classes(self.rare[1], free.sum(), rng)]
@@ -125,7 +128,7 @@ def _columns(x: Array, terms: Array) -> Array:
     return x[:, : len(terms)] if len(terms) and terms[-1] == len(terms) - 1 else x[:, terms]
 
 
-def _normal_scores(quantiles: Quantiles, values: Array) -> Array:
+def normal_scores(quantiles: Quantiles, values: Array) -> Array:
     return ndtri(np.clip(quantiles.share_below(values), _OUTERMOST_SHARE, 1 - _OUTERMOST_SHARE))
 
 

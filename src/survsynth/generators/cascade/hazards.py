@@ -52,7 +52,7 @@ class Hazard(Stored):
             start = np.r_[estimate.coefficients, np.zeros(len(self.pairs) + len(self.bends))]
             estimate = PartialLikelihood(self._extended(x), endpoint, 1).fit(RIDGE, start, _TOLERANCE)
         self.slopes = estimate.coefficients.copy()
-        self.cuts = np.unique(_two_digits(np.quantile(endpoint.event_times, np.arange(1, _EPOCHS) / _EPOCHS)))
+        self.cuts = np.unique(two_digits(np.quantile(endpoint.event_times, np.arange(1, _EPOCHS) / _EPOCHS)))
         self.drifts = np.zeros(x.shape[1])
         self.correction: Correction | None = None
         if rich:
@@ -64,7 +64,7 @@ class Hazard(Stored):
     @classmethod
     def migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
         added = {"bends": np.empty((0, 2)), "drifts": np.zeros(len(state["coefficients"]))}
-        return {name: (state | added)[name] for name in cls.stored} | {"cuts": _two_digits(state["cuts"])}
+        return {name: (state | added)[name] for name in cls.stored} | {"cuts": two_digits(state["cuts"])}
 
     def log_risks(self, x: Array) -> Array:
         """Of shape (epochs, rows), up to a constant for each epoch."""
@@ -129,7 +129,7 @@ def on_sphere(size: int, rng: np.random.Generator) -> Array:
     return normal / np.sqrt(np.mean(normal**2)) if size else normal
 
 
-def _two_digits(values: Array) -> Array:
+def two_digits(values: Array) -> Array:
     return np.array([float(f"{value:.2g}") for value in values])
 
 

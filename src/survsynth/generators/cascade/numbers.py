@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
 from survsynth.core.arrays import Array
 from survsynth.core.stored import Stored
@@ -31,7 +32,7 @@ class NumberStep(Stored):
         noise = blur * residuals.std() / np.sqrt(len(x)) * rng.normal(size=len(self.terms))
         self.slopes, self.intercept = fit.slopes[:, 0] + noise, fit.intercept[0]
         self.correction: Correction | None = None
-        if worth_trees(x, residuals):
+        if regressors.caution.distinct and worth_trees(x, residuals):
             residuals = self._correct(x, scores, residuals, rng)
         centres = self._centre(x).round(_CUT_DECIMALS)
         self.spread = LocalQuantiles(
@@ -46,10 +47,12 @@ class NumberStep(Stored):
     def migrated(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
         return state | {"terms": np.arange(len(state["slopes"]))}
 
-    def draw(self, x: Array, rng: np.random.Generator) -> Array:
+    def draw(self, x: Array, rng: np.random.Generator, even: bool = True) -> Array:
         """Each row's place in the column's distribution, from its `terms`. Even places keep the margin."""
         centre = self._centre(x)
         latent = centre + self.spread.draw(centre.round(_CUT_DECIMALS), rng) if self.explains else rng.random(len(x))
+        if not even:
+            return ndtr(latent) if self.explains else latent
         places = np.empty(len(x))
         places[np.argsort(latent)] = even_shares(len(x), rng)
         return places

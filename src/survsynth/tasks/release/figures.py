@@ -24,7 +24,7 @@ from survsynth.tasks.style import BLUE, GREEN, ORANGE, REAL_COLOUR, VERMILION, s
 
 _MOST_TERMS = 25
 _PATH_POINTS = 200
-_SOURCES = (("Real", REAL_COLOUR, "-"), ("Synthetic", BLUE, "--"))
+SOURCES = (("Real", REAL_COLOUR, "-"), ("Synthetic", BLUE, "--"))
 
 
 class Panel(NamedTuple):
@@ -49,10 +49,10 @@ def curve_panels(real: Cohort, synthetic: Cohort, group: Column | None) -> Itera
         for (title, outcomes), pair in zip(groups, shown, strict=True):
             figure = Figure((3.9, 2.5))
             axis = figure.subplots()
-            for curve, (label, colour, dashes) in zip(pair, _SOURCES, strict=True):
+            for curve, (label, colour, dashes) in zip(pair, SOURCES, strict=True):
                 axis.step(curve.x, curve.y, where="post", color=colour, linestyle=dashes, label=label)
             axis.set(
-                xlabel=_time_label(real),
+                xlabel=time_label(real),
                 ylabel="Cumulative incidence" if cause else "Survival",
                 xticks=ticks,
                 xlim=(0, longest),
@@ -61,10 +61,10 @@ def curve_panels(real: Cohort, synthetic: Cohort, group: Column | None) -> Itera
             axis.legend()
             counts = [
                 (source[0], [f"{((time >= tick) & (entry is None or entry < tick)).sum():,}" for tick in ticks])
-                for source, (time, _, entry) in zip(_SOURCES, outcomes, strict=True)
+                for source, (time, _, entry) in zip(SOURCES, outcomes, strict=True)
             ]
             header = ("At risk at", [f"{tick:g}" for tick in ticks])
-            yield Panel(f"{title}: cause {cause}" if cause else title, _picture(figure), [header, *counts])
+            yield Panel(f"{title}: cause {cause}" if cause else title, picture(figure), [header, *counts])
 
 
 def path_panels(real: Cohort, synthetic: Cohort) -> Iterator[Panel]:
@@ -74,20 +74,20 @@ def path_panels(real: Cohort, synthetic: Cohort) -> Iterator[Panel]:
         label, main = event or name, real.schema.event
         curves, states = Figure((3.9, 2.5)), Figure((3.9, 2.9))
         free, shares = curves.subplots(), states.subplots()
-        for table, (source, colour, dashes) in zip((real, synthetic), _SOURCES, strict=True):
+        for table, (source, colour, dashes) in zip((real, synthetic), SOURCES, strict=True):
             points = curve_points(table.endpoint(name))
             free.step(points.x, points.y, where="post", color=colour, linestyle=dashes, label=source)
-            names = ("Neither", f"Only {_short(label)}", _short(main))
+            names = ("Neither", f"Only {shortened(label)}", shortened(main))
             for own, state, hue in zip(
                 state_shares(table, name, times), names, (GREEN, ORANGE, VERMILION), strict=True
             ):
                 shares.plot(times, own, color=hue, linestyle=dashes, label=state if table is real else None)
-        free.set(xlabel=_time_label(real), ylabel="Share without it")
-        shares.set(xlabel=_time_label(real), ylabel="Share of patients")
+        free.set(xlabel=time_label(real), ylabel="Share without it")
+        shares.set(xlabel=time_label(real), ylabel="Share of patients")
         free.legend()
         states.legend(loc="outside upper center", ncols=3)
-        yield Panel(f"Free of {label}", _picture(curves), [])
-        yield Panel(f"States with {label} (dashed is synthetic)", _picture(states), [])
+        yield Panel(f"Free of {label}", picture(curves), [])
+        yield Panel(f"States with {label} (dashed is synthetic)", picture(states), [])
 
 
 def forest(real: Cohort, synthetic: Cohort, cause: int) -> tuple[str, int]:
@@ -103,12 +103,12 @@ def forest(real: Cohort, synthetic: Cohort, cause: int) -> tuple[str, int]:
     axis = figure.subplots()
     ratios = [1.0, *np.exp([estimate.coefficients[terms] / unit for estimate in estimates]).ravel()]
     axis.axvline(1, color="#BBBBBB", linewidth=0.8)
-    for estimate, (label, colour, _), shift, marker in zip(estimates, _SOURCES, (-0.16, 0.16), "os", strict=True):
+    for estimate, (label, colour, _), shift, marker in zip(estimates, SOURCES, (-0.16, 0.16), "os", strict=True):
         centre, half = estimate.coefficients[terms] / unit, Z95 * estimate.standard_errors[terms] / unit
         axis.hlines(np.arange(len(terms)) + shift, np.exp(centre - half), np.exp(centre + half), colour, linewidth=1)
         axis.plot(np.exp(centre), np.arange(len(terms)) + shift, marker, color=colour, markersize=3.5, label=label)
     axis.set(xscale="log", xlabel="Hazard ratio", ylim=(len(terms) - 0.4, -0.6))
-    axis.set_yticks(range(len(terms)), [_short(design.labels[term]) for term in terms])
+    axis.set_yticks(range(len(terms)), [shortened(design.labels[term]) for term in terms])
     # A rare level's interval may run off the edge, so that it does not squeeze the rest.
     axis.set_xlim(*np.clip(axis.get_xlim(), min(ratios) / 2.5, max(ratios) * 2.5))
     span = np.ptp(np.log10(axis.get_xlim()))
@@ -125,7 +125,7 @@ def forest(real: Cohort, synthetic: Cohort, cause: int) -> tuple[str, int]:
         minor_locator=NullLocator(),
     )
     figure.legend(loc="outside upper right", ncols=2)
-    return _picture(figure), len(design) - len(terms)
+    return picture(figure), len(design) - len(terms)
 
 
 def _groups(real: Cohort, synthetic: Cohort, group: Column | None) -> Iterator[tuple[str, list[Array]]]:
@@ -149,16 +149,16 @@ def _groups(real: Cohort, synthetic: Cohort, group: Column | None) -> Iterator[t
     yield from ((f"{group.name} {name}", pair) for name, pair in masks.items() if all(rows.any() for rows in pair))
 
 
-def _time_label(cohort: Cohort) -> str:
+def time_label(cohort: Cohort) -> str:
     schema = cohort.schema
-    return _short(f"Days from {schema.origin}" if isinstance(schema.time_column, Date) else schema.time)
+    return shortened(f"Days from {schema.origin}" if isinstance(schema.time_column, Date) else schema.time)
 
 
-def _short(label: str) -> str:
+def shortened(label: str) -> str:
     return "\n".join(textwrap.wrap(label, 26, max_lines=2, placeholder="…"))
 
 
-def _picture(figure: Figure) -> str:
+def picture(figure: Figure) -> str:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser, not our font, draws the text.
         return svg(figure)

@@ -40,6 +40,7 @@ def write_folder(release: Release, folder: Path) -> str:
         "file": DATA,
         "sha256": digest,
         "rows": len(rows),
+        **({"patients": len(release.synthetic)} if source.history else {}),
         "training_rows": synthesizer.generator and synthesizer.generator.rows,  # Noisy, if the guarantee covers it.
         "standard_error_factor": release.error_factor and round(release.error_factor, 3),
         "method": synthesizer.method,

@@ -15,14 +15,16 @@ from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
 from survsynth.core.errors import InputError
 from survsynth.generators.registry import generator_spec
-from survsynth.metrics.prediction import evaluation_horizons
 from survsynth.predictors.registry import predictor_spec
 from survsynth.privacy.audit import Check, Limit, Trial, audit
+from survsynth.privacy.fitting import fit_any
 from survsynth.privacy.guard import require_enough
 from survsynth.privacy.nearness import Risk
-from survsynth.privacy.protection import Protection, fit_protected
+from survsynth.privacy.protection import Protection
+from survsynth.rules.conduct import Conduct
 from survsynth.rules.finding import impossible, rules_of
-from survsynth.tasks.downstream import BEST, downstream_rows
+from survsynth.rules.language import Rule
+from survsynth.tasks.downstream import BEST, downstream_rows, horizons_of
 from survsynth.tasks.evaluate import as_frame, beside_real
 from survsynth.tasks.synthesize import Synthesizer
 
@@ -73,7 +75,7 @@ class Release(NamedTuple):
     @property
     def error_factor(self) -> float | None:
         """What users must multiply their standard errors by, if a simulation of the method supports any factor."""
-        return self.synthesizer.error_factor(len(self.rows))
+        return self.synthesizer.error_factor(len(self.synthetic))
 
     @property
     def failures(self) -> list[Check]:
@@ -92,9 +94,7 @@ class Release(NamedTuple):
         if self.held_out is None:
             return pd.DataFrame()
         specs = {name: predictor_spec(name, options) for name, options in _MODELS.items()}
-        rows = downstream_rows(
-            self.synthetic, {"": self.held_out}, evaluation_horizons(self.train.endpoint().time), specs, 0
-        )
+        rows = downstream_rows(self.synthetic, {"": self.held_out}, horizons_of(self.train), specs, 0)
         scores = beside_real(as_frame(rows), self.train, self.held_out, specs, 0)
         return scores[scores.model != BEST]
 
@@ -103,10 +103,8 @@ def make_release(cohort: Cohort, synthesizer: Synthesizer, rows: int) -> Release
     require_enough(cohort)
     if cohort.declaration.rules or cohort.declaration.nearly:
         rules_of(cohort)  # A declared rule is refused by the file's own lines, and whichever patients are held out.
-    if min(len(cohort), rows) < LEAST_AUDITED:
-        raise InputError(
-            f"An audit needs at least {LEAST_AUDITED} real and synthetic rows, and there are {min(len(cohort), rows)}."
-        )
+    if (fewer := min(len(cohort), rows)) < LEAST_AUDITED:
+        raise InputError(f"An audit needs at least {LEAST_AUDITED} real and synthetic patients, and there are {fewer}.")
     fold = cohort.folds(synthesizer.seed, _FOLDS)
     train = cohort.subset(fold != 0)
     frame = synthesizer.fit(train).sample(rows)
@@ -117,13 +115,23 @@ def make_release(cohort: Cohort, synthesizer: Synthesizer, rows: int) -> Release
     checks = audit(itertools.chain([written], rehearsals), synthesizer.seed)
     rules = [] if synthesizer.schema.declared else rules_of(train)
     controls = audit([written._replace(synthetic=train)], synthesizer.seed)
-    counts = [RuleCount(r.text, *(int(r.broken(t.schema, t.values).sum()) for t in (train, synthetic))) for r in rules]
+    real, made = (_breaches(rules, train, table) for table in (train, synthetic))
+    counts = [RuleCount(text, real[text], made[text]) for text in real]
     if rules:
         checks["impossible"], controls["impossible"] = (
-            Check(_IMPOSSIBLE, Risk(float(impossible(rules, table).sum()), 0)) for table in (synthetic, train)
+            Check(_IMPOSSIBLE, Risk(float(impossible(rules, table, like=train).sum()), 0))
+            for table in (synthetic, train)
         )
-    notices = [*synthesizer.notices, *giveaways(cohort)]
+    notices = [*synthesizer.notices, *giveaways(cohort.at_first_rows())]
     return Release(synthesizer, frame, train, synthetic, held_out, checks, controls, notices, 1 + len(further), counts)
+
+
+def _breaches(rules: list[Rule], train: Cohort, table: Cohort) -> dict[str, int]:
+    """How many of the table's patients break each rule, and each thing that the real histories keep to."""
+    schema, values, patient = table.schema, table.values, table.timeline.patient
+    broken = {rule.text: rule.broken(schema, values) for rule in rules}
+    broken |= Conduct(train).broken(schema, values, patient) if schema.history else {}
+    return {text: len(set(patient[rows].tolist())) for text, rows in broken.items()}
 
 
 def _further_folds(cohort: Cohort, synthesizer: Synthesizer) -> Iterator[Array]:
@@ -137,7 +145,7 @@ def _further_folds(cohort: Cohort, synthesizer: Synthesizer) -> Iterator[Array]:
 def _rehearsal(cohort: Cohort, held: Array, synthesizer: Synthesizer, rows: int) -> Trial:
     """The same method, fitted without other patients. Its rows are only attacked."""
     train, spec = cohort.subset(~held), generator_spec(synthesizer.method, synthesizer.options)
-    frame = fit_protected(spec, synthesizer.seed, train)[0].sample(rows)
+    frame = fit_any(spec, synthesizer.seed, train)[0].sample(rows)
     train, synthetic, held_out = on_one_schema(train, frame, cohort.subset(held))
     return Trial(train, held_out, synthetic, held)
 
