@@ -73,7 +73,7 @@ LIMITS = {
     ),
     "visit_patterns": Limit(
         "Real patterns of times",
-        "Share of patients whose rows' times a synthetic history has four times nearer than any other's, above chance.",
+        "The same as near copies, on the rows' times alone, among patients with four rows or more.",
         0.002,
         harmless=0.03,
     ),
@@ -137,7 +137,7 @@ def _attack(trial: Trial, seed: int) -> _Findings:
     risks = {}
     if trial.train.schema.history:
         courses, tables = courses_of(trial.train), trial[:3]
-        risks["visit_patterns"] = _copied_patterns(*(patterns(table) for table in tables), seed=seed)
+        risks |= _copied_patterns(trial, seed)
         train, held_out, synthetic = (flattened(table, courses) for table in tables)
         trial = Trial(train, held_out, synthetic, trial.held)
     attacks = Attacks(trial.train, trial.held_out, seed, _TARGETS)
@@ -152,15 +152,18 @@ def _attack(trial: Trial, seed: int) -> _Findings:
     return _Findings(risks, scores, patients)
 
 
-def _copied_patterns(train: Cohort, held_out: Cohort, synthetic: Cohort, *, seed: int) -> Risk:
+def _copied_patterns(trial: Trial, seed: int) -> dict[str, Risk]:
+    train, held_out, synthetic = (patterns(table) for table in trial[:3])
+    if not (train and held_out and synthetic):
+        return {}
     attacks = Attacks(train, held_out, seed, _TARGETS)
-    return attacks.shadows(attacks.nearness(synthetic), len(synthetic))["shadowed"]
+    return {"visit_patterns": attacks.shadows(attacks.nearness(synthetic), len(synthetic))["shadowed"]}
 
 
 def _risks(findings: list[_Findings]) -> dict[str, Risk]:
     risks = {}
     for name in findings[0].risks:
-        values, errors = np.transpose([found.risks[name] for found in findings])
+        values, errors = np.transpose([found.risks[name] for found in findings if name in found.risks])
         # Their chance rates are estimates whose bias no trial averages out, so the error stays one trial's.
         risks[name] = Risk(float(values.mean()), float(errors.mean()))
     patients = _joined([found.patients for found in findings])

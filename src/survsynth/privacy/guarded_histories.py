@@ -71,8 +71,7 @@ class GuardedHistories(Generator):
         varying = [rule for rule in rules if set(rule.columns) - fixed]
         for lookup in (rule for rule in varying if isinstance(rule, Lookup)):
             lookup.forget_all_but(safe.schema)
-        ending = safe.timeline.last_events if ends_in_events else firsts.timeline.event
-        self.walker = Histories(safe, ending, ends_in_events, conduct, varying, self.settings.coefficient_noise, rng)
+        self.walker = Histories(safe, ends_in_events, conduct, varying, self.settings.coefficient_noise, rng)
         own = [notice for notice in self.first.notices if "rule" not in notice]
         self.notices = [
             *conduct.notices,
@@ -109,7 +108,7 @@ class GuardedHistories(Generator):
 def _first_rows(cohort: Cohort, rules: list[Rule]) -> tuple[Cohort, bool]:
     """One row a patient, and whether its event is the last row's.
 
-    Where events recur and follow-up seldom ends in one, the event says instead whether the patient had any.
+    Where follow-up seldom ends in an event, it says whether the patient had any, since the model needs one.
     """
     schema, timeline, firsts = cohort.schema, cohort.timeline, cohort.at_first_rows()
     counts = np.bincount(timeline.last_events)[1:]

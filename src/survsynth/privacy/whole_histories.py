@@ -9,7 +9,9 @@ from survsynth.cohort.schema import Schema, Values
 from survsynth.cohort.table import Cohort
 from survsynth.cohort.timeline import first_rows, last_rows
 from survsynth.core.arrays import Array
+from survsynth.core.limits import SMALL_CELL
 
+_TELLING_ROWS = 4  # Shorter patterns match one another by chance.
 _LATER_VISITS = 6  # Whose times stand for the pattern.
 
 
@@ -29,8 +31,11 @@ def flattened(cohort: Cohort, courses: dict[str, Course]) -> Cohort:
     return _measured(schema, firsts.values | added)
 
 
-def patterns(cohort: Cohort) -> Cohort:
-    """Only when the rows were and when follow-up ended, which is close to a fingerprint."""
+def patterns(cohort: Cohort) -> Cohort | None:
+    """Only when the rows were and when follow-up ended, for patients with so many that it is close to a fingerprint."""
+    if (telling := cohort.timeline.sizes >= _TELLING_ROWS).sum() < SMALL_CELL:
+        return None
+    cohort = cohort.subset(telling)
     schema, last = cohort.schema, last_rows(cohort.timeline.patient)
     values = _pattern(cohort) | {"end": cohort.timeline.stop[last]}
     outcome = Category(name="event", dtype="object", levels=schema[schema.event].levels)

@@ -1,7 +1,5 @@
 """The report's figures, as SVG. Each is narrow enough to read on a phone."""
 
-import textwrap
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,7 +18,7 @@ from survsynth.metrics.hazard_ratios import Z95
 from survsynth.metrics.paths import state_shares
 from survsynth.tasks.curve_points import curve_points
 from survsynth.tasks.release.summaries import level_name
-from survsynth.tasks.style import BLUE, GREEN, ORANGE, REAL_COLOUR, VERMILION, svg
+from survsynth.tasks.style import BLUE, GREEN, ORANGE, REAL_COLOUR, VERMILION, picture, shortened
 
 _MOST_TERMS = 25
 _PATH_POINTS = 200
@@ -152,13 +150,3 @@ def _groups(real: Cohort, synthetic: Cohort, group: Column | None) -> Iterator[t
 def time_label(cohort: Cohort) -> str:
     schema = cohort.schema
     return shortened(f"Days from {schema.origin}" if isinstance(schema.time_column, Date) else schema.time)
-
-
-def shortened(label: str) -> str:
-    return "\n".join(textwrap.wrap(label, 26, max_lines=2, placeholder="…"))
-
-
-def picture(figure: Figure) -> str:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser, not our font, draws the text.
-        return svg(figure)

@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array
 from survsynth.metrics.histories import changing_numbers, mean_events, time_grid
-from survsynth.tasks.release.figures import SOURCES, Panel, picture, shortened, time_label
+from survsynth.tasks.release.figures import SOURCES, Panel, time_label
 from survsynth.tasks.release.summaries import level_name
-from survsynth.tasks.style import PALETTE
+from survsynth.tasks.style import PALETTE, picture, shortened
 
 _LEAST_PATIENTS = 10
 _BANDS = 8

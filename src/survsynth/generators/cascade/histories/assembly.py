@@ -12,6 +12,7 @@ from survsynth.cohort.table import Cohort
 from survsynth.cohort.timeline import Timeline, first_rows, last_rows
 from survsynth.core.arrays import Array, at_most
 from survsynth.core.stored import Stored
+from survsynth.generators.cascade.histories.steps import Scorer
 from survsynth.generators.cascade.histories.targets import Targets
 from survsynth.generators.cascade.histories.walk import Walk
 from survsynth.rules.conduct import Conduct
@@ -25,19 +26,18 @@ _OFFERED_ROWS, _FEWEST_OFFERS, _MOST_OFFERS = 30_000, 2, 16  # Few patients need
 
 
 class Histories(Stored):
-    stored = ["schema", "conduct", "rules", "keeper", "walk", "targets", "rows_each", "ends_in_events"]
+    stored = ["schema", "conduct", "rules", "keeper", "walk", "counters", "targets", "rows_each", "ends_in_events"]
 
     def __init__(
         self,
         cohort: Cohort,
-        ending: Array,
         ends_in_events: bool,
         conduct: Conduct,
         rules: list[Rule],
         noise: float,
         rng: np.random.Generator,
     ) -> None:
-        """`cohort` is guarded. `ending` is each patient's outcome, as the model of first rows has it."""
+        """`cohort` is guarded. Without `ends_in_events`, the event of a first row is ignored and all end censored."""
         schema = self.schema = cohort.schema
         self.conduct, self.rules = conduct, rules
         self.ends_in_events = ends_in_events
@@ -54,7 +54,12 @@ class Histories(Stored):
         walked = Timeline(patient, start, stop, values[schema.event].astype(int) * (schema.history == "intervals"))
         grid = describe("", pd.Series(start), "number")
         assert isinstance(grid, Number)
-        self.walk = Walk(columns, spans, walked, ending[chosen], grid.step, rng)
+        self.walk = Walk(columns, spans, walked, cohort.timeline.last_events[chosen] * ends_in_events, grid.step, rng)
+        self.counters = {
+            name: Scorer(values[name], patient, True, rng)
+            for name, course in conduct.courses.items()
+            if course.kind == "counts" and course.tally.startswith("earlier")  # Any other would tell the future.
+        }
         self.targets = Targets(*self._terms(values, patient), noise, rng)
         drawn = list(self.walk.drawn)
         mendable = [rule for rule in rules if set(rule.columns) & set(drawn)]
@@ -86,7 +91,9 @@ class Histories(Stored):
     def _offers(self, first: Values, rng: np.random.Generator) -> tuple[Values, Array, Array]:
         """A history for each first row: the rows, whose they are, and which histories are possible."""
         schema, spans = self.schema, self._spans(first)
-        drawn, walked = self.walk.draw(spans, spans[schema.start], self._ends(spans), first[schema.event], rng)
+        drawn, walked = self.walk.draw(
+            spans, spans[schema.start], self._ends(spans), first[schema.event] * self.ends_in_events, rng
+        )
         patient = walked.patient
         values = {name: own[patient] for name, own in first.items()}
         drawn[schema.start] = walked.start
@@ -121,10 +128,13 @@ class Histories(Stored):
     def _terms(self, values: Values, patient: Array) -> tuple[Array, Array, Array, Timeline]:
         spans = self._spans(values)
         table = self.walk.table(spans)
+        others = np.hstack(
+            [*(scorer(values[name]) for name, scorer in self.counters.items()), self.walk.fixed_terms(spans)]
+        )
         return (
             self.walk.terms(table),
             np.isnan(table),
-            self.walk.fixed_terms(spans),
+            others,
             timeline_of(self.schema, values, patient),
         )
 

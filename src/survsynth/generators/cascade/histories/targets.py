@@ -10,6 +10,7 @@ from survsynth.core.arrays import Array
 from survsynth.core.stored import Stored
 from survsynth.generators.cascade.hazards import on_sphere, two_digits
 from survsynth.metrics.hazard_ratios import RIDGE
+from survsynth.stats.martingales import martingale_residuals
 from survsynth.stats.partial_likelihood import PartialLikelihood
 
 _BANDS = 4  # Of time, each with as many events.
@@ -33,7 +34,7 @@ class Targets(Stored):
         self.edges = np.unique([-np.inf, *two_digits(inner), np.inf])
         waits = (timeline.stop - timeline.start)[~last_rows(timeline.patient)]
         self.waits = np.unique(two_digits(np.quantile(waits, _WAIT_SHARES)))
-        sums, weights = self._sums(drawn, gaps, timeline)
+        sums, weights = self._sums(drawn, gaps, fixed, timeline)
         self.rates = sums.sum(axis=0) / (weights.sum(axis=0) + 1e-9)
         spread = (sums - self.rates * weights).std(axis=0)
         error = spread * np.sqrt(self.patients) / (weights.sum(axis=0) + 1e-9)
@@ -52,7 +53,7 @@ class Targets(Stored):
 
     def features(self, drawn: Array, gaps: Array, fixed: Array, timeline: Timeline) -> Array:
         """Of shape (patients, features)."""
-        sums, weights = self._sums(drawn, gaps, timeline)
+        sums, weights = self._sums(drawn, gaps, fixed, timeline)
         blocks, endpoint = [(sums - self.rates * weights) / self.scale], timeline.endpoint()
         for cause, (coefficients, root) in self.models.items():
             if (endpoint.event == cause).any():
@@ -63,7 +64,7 @@ class Targets(Stored):
                 blocks.append(_COX_WEIGHT * np.sqrt(self.patients) * own @ root)
         return np.hstack(blocks, dtype=np.float32)
 
-    def _sums(self, drawn: Array, gaps: Array, timeline: Timeline) -> tuple[Array, Array]:
+    def _sums(self, drawn: Array, gaps: Array, fixed: Array, timeline: Timeline) -> tuple[Array, Array]:
         """For each patient, what is counted, and what it is counted against."""
         patient, start, stop, event = timeline
         first, last, struck = first_rows(patient), last_rows(patient), event > 0
@@ -71,6 +72,8 @@ class Targets(Stored):
         band = np.searchsorted(self.edges[1:-1], stop)[:, None] == np.arange(exposure.shape[1])
         inner = struck & ~last  # The last row's event is the first model's.
         values = np.c_[drawn, drawn**2, (drawn - np.roll(drawn, 1, axis=0)) ** 2, gaps]
+        endpoint = timeline.endpoint()
+        surprise = martingale_residuals(endpoint._replace(event=1 * (endpoint.event > 0)), 1)
         pairs = [
             (
                 np.c_[~last, inner, first[:, None] & (np.bincount(patient, inner)[patient, None] >= _RECURRENCES)],
@@ -79,6 +82,7 @@ class Targets(Stored):
             (band * ~last[:, None], exposure),
             (band * inner[:, None], exposure),
             (((stop - start)[:, None] > self.waits) & ~last[:, None], ~last[:, None]),
+            (np.c_[drawn, fixed][:, :_MOST_TERMS] * surprise, first[:, None]),  # For each term's crude hazard ratio.
             (values * ~first[:, None], ~first[:, None]),
         ]
         counted = [_by_patient(own, timeline) for own, _ in pairs]
