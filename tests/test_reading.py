@@ -258,3 +258,11 @@ def test_a_second_file_keeps_a_lone_patient_who_reads_like_a_total_and_says_what
     (tmp_path / "new.csv").write_text(table.head(2).to_csv(index=False) + "Exported on Monday\n", encoding="utf-8")
     assert read_like(tmp_path / "new.csv", read(table)).kind.tolist() == ["Partial", "Total"]
     assert "new.csv: Skipped titles, notes, totals or repeated headers on line 4." in caplog.text
+
+
+@pytest.mark.parametrize("spelling", ["Dead.", "Ｄｅａｄ"])
+def test_another_spelling_of_the_event_is_no_competing_cause(spelling, tmp_path):
+    events = [spelling, *["Dead", "Alive"] * 20]
+    pd.DataFrame({"time": range(1, 42), "event": events}).to_csv(tmp_path / "in.csv", index=False)
+    cohort = read_cohort(tmp_path / "in.csv", "time", "event")
+    assert cohort.schema.causes == ("Dead",) and cohort.event.sum() == 21

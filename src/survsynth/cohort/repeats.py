@@ -212,7 +212,7 @@ def _finite(values: pd.Series) -> Array:
 
 
 def _varies(numbers: Array) -> bool:
-    return bool(np.fmax.reduce(numbers) > np.fmin.reduce(numbers))
+    return bool(len(numbers) and np.fmax.reduce(numbers) > np.fmin.reduce(numbers))
 
 
 def _neighbours(rows: Array, codes: Array) -> _Pairs:

@@ -12,5 +12,6 @@ def tidy(value: object) -> str:
 
 def folded(value: object) -> str:
     """The form in which two spellings of one name or level are equal."""
-    text = tidy(value).casefold()
+    text = unicodedata.normalize("NFKC", tidy(value)).casefold()  # Full-width letters are the plain ones.
+    text = text.removesuffix(".") if text[-2:-1].isalpha() else text
     return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdigit() else text

@@ -255,6 +255,9 @@ class Cohort:
         except InputError as error:
             self.repeats = error.problems
             self.notices += [*error.problems, "A guarantee covers one row, so it is weaker for a patient with several."]
+        except Exception as error:  # Whatever it is, it came from the rows, so it must not stop a guaranteed release.
+            self.repeats = [f"The rows could not be checked for repeated patients: {error}"]
+            self.notices += self.repeats
 
     def _described(self, series: dict[str, pd.Series], problems: list[str]) -> Schema:
         """Check and type every column. All that is wrong is refused at once, after the `problems` found so far."""

@@ -30,7 +30,7 @@ class Synthesizer(Stored):
     Args:
         method: The generator's name.
         seed: From 0 to 2**32 - 1. The same seed and cohort give the same rows, except under a guarantee.
-        options: The method's settings.
+        options: The method's settings, such as epsilon and delta for private.
 
     Attributes:
         notices: How the cohort was read, and what the guard did.
@@ -73,7 +73,7 @@ class Synthesizer(Stored):
         """Synthetic patients, in the cohort's columns and types.
 
         Args:
-            rows: How many patients; as many as the cohort had if not given.
+            rows: How many patients; if not given, as many as the cohort had, or the noisy count of the method private.
             given: Only patients with these values: for a column, a value, a list, "LOW..HIGH", or None for a gap.
             seed: The model's own if not given.
         """
