@@ -7,12 +7,12 @@ import torch
 
 from survsynth import Cohort, InputError, predictor
 from survsynth.core import storage
-from survsynth.generators.registry import CONTROLS, GENERATORS, generator_spec
+from survsynth.generators.registry import CONTROLS, GENERATORS, GUARANTEED, generator_spec
 from survsynth.papers.datasets.simulators import observed
 
 SMALL_GAN = {"generator": [64, 64], "critic": [64, 64], "noise": 16}
 PAPER = {"condition": "all", "time": "point"}
-METHODS = {name: (name, {}) for name in GENERATORS | CONTROLS} | {
+METHODS = {name: (name, {}) for name in GENERATORS | GUARANTEED | CONTROLS} | {
     "survivalgan": ("survivalgan", {"covariate_options": SMALL_GAN}),
     "adsgan": ("adsgan", SMALL_GAN),
     "ctgan": ("ctgan", SMALL_GAN),
@@ -63,7 +63,7 @@ def test_it_learns_a_planted_dependence_and_hazard_ratio(name):
     assert predictor("cox").fit(cohort.with_rows(rows)).coefficients[1]["treated"] < np.log(0.6)
 
 
-@pytest.mark.parametrize("name", [*GENERATORS, "paper"])
+@pytest.mark.parametrize("name", [*GENERATORS, *GUARANTEED, "paper"])
 @pytest.mark.parametrize("shape", ["fewer rows than a batch", "one row over a batch"])
 def test_awkward_shapes(name, shape):
     rng = np.random.default_rng(0)
@@ -76,7 +76,7 @@ def test_awkward_shapes(name, shape):
     assert all(np.isfinite(getattr(part, "losses", 0)).all() for part in (generator, *generator.parts.values()))
 
 
-@pytest.mark.parametrize("name", ["cascade", "ctgan", "tvae", "adsgan", "nflows", "privbayes"])
+@pytest.mark.parametrize("name", ["cascade", "ctgan", "tvae", "adsgan", "nflows", "privbayes", "private"])
 def test_a_cohort_may_have_no_covariates(name, mixed):
     rows = build(name).fit(Cohort(mixed.frame[["time", "event"]], "time", "event")).sample(300)
     assert list(rows) == ["time", "event"] and set(rows.event) == {0, 1, 2}

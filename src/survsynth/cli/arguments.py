@@ -13,7 +13,10 @@ from survsynth.cohort.declaration import Declaration, read_declaration
 from survsynth.cohort.table import Cohort
 from survsynth.core.errors import InputError
 from survsynth.core.settings import merged
+from survsynth.generators.noise import NoisyGenerator
+from survsynth.generators.registry import generator_spec
 from survsynth.io.reading import read_cohort
+from survsynth.privacy.protection import require_public
 
 
 def declaration_of(arguments: Namespace) -> Declaration:
@@ -54,7 +57,22 @@ def options_of(arguments: Namespace) -> dict[str, Any]:
         for part in reversed(key.split(".")):
             value = {part: value}
         options = merged(options, value)
-    return options
+    return options | _budget_of(arguments, options)
+
+
+def _budget_of(arguments: Namespace, options: dict[str, Any]) -> dict[str, float]:
+    """Whoever gives --epsilon expects a guarantee, so it is refused wherever none would follow."""
+    budget = {key: value for key in ("epsilon", "delta") if (value := getattr(arguments, key, None)) is not None}
+    if not budget:
+        return {}
+    spec = generator_spec(arguments.method)
+    for key in budget:
+        if not issubclass(spec.kind, NoisyGenerator) or key not in spec.options:
+            raise InputError(f"The method {arguments.method} cannot honour --{key}. Use --method private.")
+        if key in options:
+            raise InputError(f"Give either --{key} or --option {key}, and not both.")
+    require_public(declaration_of(arguments))
+    return budget
 
 
 def given_of(arguments: Namespace) -> dict[str, list[str]]:

@@ -31,6 +31,10 @@ def add_synthesis_commands(commands: Any) -> None:
     for sub in (generate, fit, release):
         sub.add_argument("--method", default="cascade", metavar="NAME", help=choices(generator_names()))
         sub.add_argument("--option", **PAIRS, metavar="KEY=VALUE", help="a setting of the method")
+        sub.add_argument(
+            "--epsilon", type=float, metavar="E", help="the privacy loss, for private or privbayes; 1 if not given"
+        )
+        sub.add_argument("--delta", type=float, metavar="D", help="for private; 1e-6 if not given")
     for sub in (generate, sample, release):
         sub.add_argument("--rows", type=rows, metavar="N", help="patients; as many as the cohort has if not given")
     for sub in (generate, sample):

@@ -39,10 +39,7 @@ def event_column(
         name, values, values.isna(), 'Fill in the outcome, or give --censored "" if empty means censored.'
     ):
         raise InputError(*gaps)
-    if declared.public and stated and not values.map(folded).isin(list(map(folded, stated))).any():
-        codes = [stated[0]]  # A public dictionary holds whether or not anyone is censored.
-    else:
-        codes = censoring_codes(name, values, stated)
+    codes = censoring_codes(name, values, stated)
     censored, *synonyms = codes
     if synonyms:
         values = values.mask(values.isin(synonyms), censored)
@@ -52,13 +49,12 @@ def event_column(
         raise InputError(
             f"All {len(values)} rows of column {name!r} are censored, so there are no events to learn from."
         )
-    if not declared.public:  # There the dictionary has said it all, and the counts are what it protects.
-        counts, code = values.value_counts().to_dict(), "an empty cell" if censored == BLANK else censored
-        events = ", ".join(f"{cause} ({counts[cause]} rows)" for cause in causes)
-        rest = f"{code} is censored ({counts[censored]} rows)" if counts.get(censored) else "no row is censored"
-        notices.append(
-            f"In column {name!r}, {events} {'are competing causes' if causes[1:] else 'is the event'}, and {rest}."
-        )
+    counts, code = values.value_counts().to_dict(), "an empty cell" if censored == BLANK else censored
+    events = ", ".join(f"{cause} ({counts[cause]} rows)" for cause in causes)
+    rest = f"{code} is censored ({counts[censored]} rows)" if counts.get(censored) else "no row is censored"
+    notices.append(
+        f"In column {name!r}, {events} {'are competing causes' if causes[1:] else 'is the event'}, and {rest}."
+    )
     return values, column.changed(levels=(censored, *causes)), codes
 
 

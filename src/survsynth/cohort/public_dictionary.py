@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
+from typing import Any
 
 import yaml
 
@@ -42,10 +42,9 @@ def template(names: Sequence[str], declared: Declaration) -> str:
     heading = {"public": True, "time": time, "event": event, "censored": list(declared.censored)}
     heading |= declared.model_dump(mode="json", include={"decimal", "encoding"}, exclude_defaults=True)
     columns = {name: known.get(name, {}) for name in names if not name.startswith(_UNNAMED)}
-    dump = partial(yaml.safe_dump, sort_keys=False, allow_unicode=True, width=math.inf)
     # Without its outer braces, a mapping of one column is that column's line.
-    lines = (f"  {dump({name: entry}, default_flow_style=True).strip()[1:-1]}\n" for name, entry in columns.items())
-    return _PREAMBLE + dump(heading) + "columns:\n" + "".join(lines)
+    lines = (f"  {_yaml({name: entry}, inline=True).strip()[1:-1]}\n" for name, entry in columns.items())
+    return _PREAMBLE + _yaml(heading) + "columns:\n" + "".join(lines)
 
 
 def says_everything(declared: Declaration, names: Sequence[str]) -> bool:
@@ -86,6 +85,10 @@ def public_schema(declared: Declaration, names: Sequence[str]) -> Schema:
     columns[event] = columns[event].changed(levels=(censored, *_causes(declared, event)), gaps=False)
     columns[time] = columns[time].changed(gaps=False)
     return Schema(time=time, event=event, columns=tuple(columns.values()), declared=True)
+
+
+def _yaml(content: dict[str, Any], inline: bool = False) -> str:
+    return yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=math.inf, default_flow_style=inline)
 
 
 def _needs(entry: DeclaredColumn) -> Iterator[str]:

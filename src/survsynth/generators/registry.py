@@ -20,6 +20,10 @@ GENERATORS: dict[str, tuple[str, dict[str, Any]]] = {
     "privbayes": ("survsynth.generators.baselines.privbayes:PrivBayes", {}),
     "nflows": ("survsynth.generators.baselines.nflows:NFlows", {}),
 }
+# These never run behind the guard. Users get them only with a guarantee, which needs a public dictionary.
+GUARANTEED: dict[str, tuple[str, dict[str, Any]]] = {
+    "private": ("survsynth.generators.private.assembly:Private", {}),
+}
 # These protect nobody, so only studies may use them.
 CONTROLS: dict[str, tuple[str, dict[str, Any]]] = {
     "bootstrap": ("survsynth.generators.baselines.bootstrap:Bootstrap", {})
@@ -28,11 +32,11 @@ CONTROLS: dict[str, tuple[str, dict[str, Any]]] = {
 
 def generator_names() -> list[str]:
     """Those that users may run: ours, then those of outside packages."""
-    return list({**GENERATORS, **plugins.installed("generators")})
+    return list({**GENERATORS, **GUARANTEED, **plugins.installed("generators")})
 
 
 def generator_spec(name: str, options: Mapping[str, Any] | None = None, controls: bool = False) -> Spec:
-    ours = GENERATORS | CONTROLS if controls else GENERATORS
+    ours = GENERATORS | GUARANTEED | (CONTROLS if controls else {})
     if name not in ours and name not in plugins.installed("generators"):
         raise unknown("method", name, generator_names())
     path, preset = ours.get(name) or (plugins.installed("generators")[name], {})

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from survsynth.cohort.declaration import Declaration
 from survsynth.cohort.table import Cohort
 from survsynth.core.errors import InputError
 from survsynth.core.settings import Record
@@ -46,18 +47,27 @@ class Guard(Protection):
 
 
 class Guarantee(Protection):
-    """Differential privacy for replacing one row. Only a `Budget` that has been spent gives one."""
+    """Differential privacy. Only a `Budget` that has been spent gives one.
+
+    With a `delta` it is for adding or removing one patient, and without one for replacing a row.
+    """
 
     epsilon: float
+    delta: float = 0
 
     @property
     def claim(self) -> str:
-        return (
-            f"The synthetic rows are differentially private with epsilon = {self.epsilon:.4g}; the row count is public."
+        terms = (
+            f" and delta = {self.delta:g}, for adding or removing a patient"
+            if self.delta
+            else "; the row count is public"
         )
+        return f"The synthetic rows are differentially private with epsilon = {self.epsilon:.4g}{terms}."
 
     @property
     def manifest(self) -> dict[str, Any]:
+        if self.delta:
+            return {"epsilon": self.epsilon, "delta": self.delta, "neighbours": "one patient added or removed"}
         return {"epsilon": round(self.epsilon, 6), "neighbours": "one row replaced; the row count is public"}
 
     @property
@@ -66,34 +76,48 @@ class Guarantee(Protection):
 
     def in_a_release(self) -> Protection:
         """An audit reads the real rows, so no guarantee holds for a release that it could have stopped."""
-        return self if round(self.epsilon, 6) <= _WEAKEST_EPSILON else Guard()
+        return self if _is_strong(self.epsilon) else Guard()
 
 
 def stands_in_for_an_audit(spec: Spec, cohort: Cohort) -> bool:
     """Whether fitting will give a guarantee that a release can rest on. No row bears on the answer."""
-    return _gives_guarantee(spec, cohort) and spec.options["epsilon"] <= _WEAKEST_EPSILON
+    is_noisy = issubclass(spec.kind, NoisyGenerator)
+    return is_noisy and cohort.declaration.public and _is_strong(spec.options["epsilon"])
 
 
-def _gives_guarantee(spec: Spec, cohort: Cohort) -> bool:
-    return issubclass(spec.kind, NoisyGenerator) and cohort.declaration.public
+def require_public(declared: Declaration) -> None:
+    if not declared.public:
+        raise InputError(
+            "A guarantee needs a dictionary that says public: true, since bounds and levels read off the rows would "
+            "give patients away. Write one with check --public, fill it in, and pass it with --dictionary."
+        )
 
 
 def fit_protected(spec: Spec, seed: int, cohort: Cohort) -> tuple[Generator, Protection, list[str]]:
     """The fitted generator, the strongest protection that it and the cohort allow, and what the user should know."""
     is_noisy = issubclass(spec.kind, NoisyGenerator)
-    if _gives_guarantee(spec, cohort):
-        # The guard reads the rows without noise, and so would void the guarantee.
-        if cohort.declaration.rules or cohort.declaration.nearly:
-            raise InputError("Under a guarantee, privbayes cannot keep rules.")
-        generator = spec.build(seed).fit_through(budget := Budget(), as_declared(cohort))
-        guarantee = Guarantee(epsilon=budget.spent)
-        warning = (
-            "So is a saved model, and nothing else: these messages, and whether a file is refused, depend on the real "
-            "rows, so keep them private."
-        )
-        return generator, guarantee, [f"{guarantee.claim} {warning}"]
-    if repeats := getattr(cohort, "repeats", ()):
-        raise InputError(*repeats)
+    if is_noisy and (cohort.declaration.public or spec.kind.only_guaranteed):
+        return _fit_guaranteed(spec, seed, cohort)
+    if cohort.repeats:
+        raise InputError(*cohort.repeats)
     guarded = Guarded.around(spec).build(seed).fit(cohort)
     unclaimed = ["No epsilon is claimed: that needs a full dictionary that says public: true."] * is_noisy
     return guarded, Guard(), guarded.notices + unclaimed
+
+
+def _fit_guaranteed(spec: Spec, seed: int, cohort: Cohort) -> tuple[Generator, Protection, list[str]]:
+    """Without the guard, which reads the rows without noise."""
+    require_public(declared := cohort.declaration)
+    if (declared.rules or declared.nearly) and not spec.kind.keeps_rules:
+        raise InputError("Under a guarantee this method cannot keep rules. Strike them, or use the method private.")
+    generator = spec.build(seed).fit_through(budget := Budget(), as_declared(cohort))
+    guarantee = Guarantee(epsilon=budget.spent, delta=budget.delta)
+    warning = (
+        "So is a saved model, and nothing else: these messages depend on the real rows, so keep them private. "
+        "Each further fit to these patients spends as much again."
+    )
+    return generator, guarantee, [f"{guarantee.claim} {warning}"]
+
+
+def _is_strong(epsilon: float) -> bool:
+    return round(epsilon, 6) <= _WEAKEST_EPSILON

@@ -3,10 +3,11 @@
 from survsynth.cohort.columns import Column
 from survsynth.cohort.leakage import giveaways
 from survsynth.cohort.table import Cohort
+from survsynth.generators.private.declared_rules import declared_rules
 from survsynth.generators.registry import generator_spec
 from survsynth.privacy.protection import stands_in_for_an_audit
 from survsynth.tasks.release.folder import TEMPLATES
-from survsynth.tasks.release.making import Release
+from survsynth.tasks.release.making import Release, RuleCount
 from survsynth.tasks.release.page import report_page
 from survsynth.tasks.synthesize import Synthesizer
 
@@ -35,7 +36,14 @@ def guaranteed_release(cohort: Cohort, synthesizer: Synthesizer, rows: int | Non
 def guaranteed_page(release: Release, group: Column | None, output_hash: str | None) -> str:
     """The usual report or, where the real rows defeat the comparison, a page that says why."""
     try:
-        return report_page(release._replace(notices=release.notices + giveaways(release.train)), group, output_hash)
+        counts = [
+            RuleCount(
+                rule.text, *(int(rule.broken(t.schema, t.values).sum()) for t in (release.train, release.synthetic))
+            )
+            for rule in declared_rules(release.train.declaration, release.synthesizer.schema)
+        ]
+        compared = release._replace(notices=release.notices + giveaways(release.train), rules=counts)
+        return report_page(compared, group, output_hash)
     except Exception as error:  # Whatever it is, it came from the real rows, so it must not stop the folder.
         return TEMPLATES.get_template("uncompared.html").render(
             release=release, reason=f"{type(error).__name__}: {error}", output_hash=output_hash

@@ -1,0 +1,1 @@
+"""Differential privacy that spends its budget on what survival analysis needs."""
