@@ -40,6 +40,11 @@ inference:
   methods: [cascade]
   repeats: 1000
 
+guarantees:
+  datasets: [nafld, flchain, rotterdam]
+  methods: [private, privbayes]
+  epsilons: [0.5, 1, 2, 4, 8]
+
 reference:
   datasets: [aids, flchain]
   seeds: [0]

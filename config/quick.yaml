@@ -6,4 +6,5 @@ time_models: []
 competing: {datasets: []}
 prediction: {repeats: 5, datasets: []}
 inference: {methods: []}
+guarantees: {datasets: []}
 reference: {datasets: [aids]}

@@ -140,6 +140,7 @@ def test_the_paper_config_plans_all_folds_and_the_cumulative_ablations(tmp_path)
         ({"prediction": {"repeets": 3}}, "unknown key 'prediction.repeets'"),
         ({"methods": {"ctgan": {"options": {"pac": 3}}}}, "Options of ctgan: unknown key 'pac'"),
         ({"methods": {"survivalgan": {"options": {"covariate_options": {"pac": 3}}}}}, "unknown key 'pac'"),
+        ({"guarantees": {"methods": ["ctgan"]}}, "guarantees: ctgan: unknown key 'epsilon'"),
         ({"datasets": ["aid"]}, "Did you mean 'aids'"),
         ({"datasets": ["metabric"]}, "Kaggle"),
         (
@@ -181,6 +182,6 @@ def test_a_rule_s_code_covers_what_its_job_imports():
     )
     imported = set(map(Path, subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()))
     # The package `metrics` re-exports scores that no fit calls.
-    unused = {PACKAGE / "metrics" / "prediction.py", PACKAGE / "metrics" / "curves.py"}
+    unused = {PACKAGE / "metrics" / f"{name}.py" for name in ("prediction", "pairs", "curves")}
     listed = sources(ROOT / "workflow" / "scripts" / "fit.py", spec.modules)
     assert {path for path in imported if path.stem != "__init__"} - unused == set(listed)

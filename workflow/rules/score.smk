@@ -103,3 +103,25 @@ rule infer:
         spec=lambda w: list(PLAN.generators[w.method]),
     script:
         "../scripts/infer.py"
+
+
+rule spend_budgets:
+    input:
+        cohort=COHORT,
+    output:
+        "<results>/guarantees/{dataset}/{runs}.csv",
+    log:
+        "<logs>/spend_budgets/{dataset}/{runs}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        code=code("spend_budgets.py", lambda w: PLAN.guarantee_modules()),
+        specs={name: list(spec) for name, spec in PLAN.guaranteed.items()},
+        epsilons=CONFIG.guarantees.epsilons,
+        cox=list(PLAN.methods.model("cox")),
+    script:
+        "../scripts/spend_budgets.py"

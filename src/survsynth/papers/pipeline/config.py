@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt, StringConstraints
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, StringConstraints
 
 from survsynth.cohort.declaration import Levels
 from survsynth.core.settings import Settings
@@ -56,6 +56,12 @@ class Inference(Settings):
     repeats: PositiveInt
 
 
+class Guarantees(Settings):
+    datasets: list[Name]
+    methods: list[Name]
+    epsilons: list[PositiveFloat] = Field(min_length=1)
+
+
 class Reference(Settings):
     datasets: list[Name]
     methods: list[Name]
@@ -78,6 +84,7 @@ class Config(Settings):
     competing: Competing
     prediction: Prediction
     inference: Inference
+    guarantees: Guarantees
     reference: Reference
     methods: dict[Name, Method]
     model_options: dict[str, Options]

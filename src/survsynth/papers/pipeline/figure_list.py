@@ -9,6 +9,9 @@ from survsynth.papers.pipeline.plan import Plan
 def default_figures(plan: Plan) -> Iterator[tuple[str, Output]]:
     yield from _generator_figures(plan)
     yield from _prediction_figures(plan)
+    caption = "Quality against epsilon: the mean over seeds, in a band from the least to the greatest."
+    options = {"labels": plan.labels_of(list(plan.guaranteed))}
+    yield "epsilon", Output("guarantees:figure", caption, plan.guarantee_files(), options)
 
 
 def schematics() -> dict[str, Output]:

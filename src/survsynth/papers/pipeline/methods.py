@@ -36,5 +36,12 @@ class Methods:
         )
         return Guarded.around(spec) if method.guard else spec
 
+    def guaranteed(self, name: str) -> Spec:
+        """A method of the study of epsilon, which must take each of the study's."""
+        spec = self.generator(name)
+        for epsilon in self.config.guarantees.epsilons:
+            Spec.of(spec.path, spec.options | {"epsilon": epsilon}, f"config: guarantees: {name}")
+        return spec
+
     def model(self, name: str) -> Spec:
         return predictor_spec(name, self.config.model_options.get(name)).trained_with(self.config.training)

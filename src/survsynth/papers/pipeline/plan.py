@@ -26,7 +26,8 @@ class Plan:
             config.reference.methods,
         ]
         used = dict.fromkeys(name for group in groups for name in group)
-        self.labels = {name: self.methods.definition(name).label for name in used}
+        self.guaranteed = {name: self.methods.guaranteed(name) for name in config.guarantees.methods}
+        self.labels = {name: self.methods.definition(name).label for name in (*used, *self.guaranteed)}
         self.generators = {name: self.methods.generator(name) for name in used if not name.startswith(SYNTHCITY)}
         models = [*config.downstream, *config.time_models, *config.competing.downstream, *config.prediction.models]
         self.models = {name: self.methods.model(name) for name in models}
@@ -38,6 +39,7 @@ class Plan:
             *config.datasets,
             *config.competing.datasets,
             *config.prediction.datasets,
+            *config.guarantees.datasets,
             *config.reference.datasets,
         ):
             self._check_dataset(name)
@@ -84,6 +86,13 @@ class Plan:
     def validation_files(self) -> list[str]:
         study = self.config.prediction
         return [f"{self.results}/validation/{name}/{model}.csv" for name in study.datasets for model in study.models]
+
+    def guarantee_files(self) -> list[str]:
+        datasets = self.config.guarantees.datasets if self.guaranteed else []
+        return [f"{self.results}/guarantees/{name}/{runs}.csv" for name in datasets for runs in self.batches()]
+
+    def guarantee_modules(self) -> set[str]:
+        return self.methods.model("cox").modules.union(*(spec.modules for spec in self.guaranteed.values()))
 
     def viewed_methods(self, dataset: str) -> list[str]:
         groups, competing = self.config.groups, self.config.competing

@@ -13,7 +13,7 @@ _BEST_OF = "The best downstream model is chosen on the test rows, as in the pape
 
 
 def default_tables(plan: Plan) -> Iterator[tuple[str, Output]]:
-    for study in (_generator_tables, _competing_tables, _prediction_tables, _comparison_tables):
+    for study in (_generator_tables, _competing_tables, _guarantee_tables, _prediction_tables, _comparison_tables):
         yield from study(plan)
 
 
@@ -148,6 +148,12 @@ def _competing_tables(plan: Plan) -> Iterator[tuple[str, Output]]:
         "interval-coverage",
         Output("score_tables:coverage", caption, files, {"labels": plan.labels_of(inference.methods)}),
     )
+
+
+def _guarantee_tables(plan: Plan) -> Iterator[tuple[str, Output]]:
+    caption = "Quality against epsilon, with seeded noise and rounded bounds taken as public. The C-index is Cox's."
+    options = {"labels": plan.labels_of(list(plan.guaranteed))}
+    yield "epsilon", Output("guarantees:table", caption, plan.guarantee_files(), options)
 
 
 def _prediction_tables(plan: Plan) -> Iterator[tuple[str, Output]]:
