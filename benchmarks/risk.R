@@ -1,5 +1,5 @@
 # The CPU seconds that Score takes on the rows that risk.py wrote, and then its AUCs: Rscript risk.R FILE
-suppressMessages({library(riskRegression); library(prodlim)})
+suppressMessages({library(riskRegression); library(survival); library(prodlim)})
 data.table::setDTthreads(1)
 rows <- read.csv(commandArgs(TRUE)[1])
 risks <- lapply(c(first = "first", second = "second"), function(name) as.matrix(rows[startsWith(names(rows), name)]))
