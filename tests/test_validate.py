@@ -159,3 +159,25 @@ def test_an_external_file_may_have_new_levels_and_gaps(cli, inputs):
     )
     with pytest.raises(InputError, match="takes a Cohort"):
         validate(rows, "cox", [300])
+
+
+def test_a_typed_external_file_takes_the_dictionary_s_missing_codes(cli, inputs):
+    rows = pd.read_csv(source := inputs / "clean-control.csv")
+    rows.assign(bmi=rows.bmi.mask(rows.index < 9, 999)).to_parquet("new.parquet")
+    Path("d.yaml").write_text("{time: time, event: event, columns: {bmi: {missing: 999}}}")
+    result = cli(
+        "validate", source, "--dictionary", "d.yaml", "--test", "new.parquet", "--horizons", 300, "--out", "out"
+    )
+    assert "'bmi' has gaps only in the test rows" in result.err
+
+
+def test_the_verdict_says_where_the_chosen_model_falls_short():
+    """Nothing predicts cause 2, and it strikes the external patients twice as fast."""
+    rng = np.random.default_rng(0)
+
+    def cohort(mean_time):
+        x = pd.DataFrame({"x": rng.normal(size=3_000)})
+        return observed(x, rng.exponential(np.c_[8_000 * np.exp(x.x), np.full(3_000, mean_time)]), rng)
+
+    verdict = validate(cohort(20_000), "cox", [500], test=cohort(10_000)).verdict
+    assert "not shown to gain for cause 2 by 500." in verdict and "too low for cause 2 by 500." in verdict

@@ -7,7 +7,7 @@ from survsynth.core.arrays import Array
 from survsynth.core.errors import InputError
 
 
-def checked_horizons(horizons: ArrayLike, longest: float) -> Array:
+def checked_horizons(horizons: ArrayLike, longest: float, span: str = "the follow-up") -> Array:
     """As whole numbers if they all are, so that they are written as they were given."""
     try:
         times = np.asarray(horizons, dtype=float).ravel()
@@ -17,7 +17,7 @@ def checked_horizons(horizons: ArrayLike, longest: float) -> Array:
         raise InputError("Give at least one horizon.")
     if wrong := [horizon for horizon in times if not 0 <= horizon <= longest]:
         raise InputError(
-            f"The horizon {wrong[0]:g} is outside the follow-up, which runs from 0 to {longest:g}. "
+            f"The horizon {wrong[0]:g} is outside {span}, which runs from 0 to {longest:g}. "
             "Horizons are in the time column's unit."
         )
     return times if (times % 1).any() else times.astype(int)

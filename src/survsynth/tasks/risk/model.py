@@ -26,7 +26,7 @@ from survsynth.predictors.registry import predictor_spec
 from survsynth.tasks.horizons import checked_horizons
 from survsynth.tasks.risk.blunting import POOLED, blunted
 from survsynth.tasks.risk.predictions import new_gap_notices, prediction_table
-from survsynth.tasks.risk.reading import Patients, read_patients, template
+from survsynth.tasks.risk.reading import read_patients, template
 
 LEAST_PATIENTS = 30
 
@@ -102,7 +102,7 @@ class RiskModel(Stored):
             covariates: A row for each patient.
             times: The horizons, in the time column's unit.
         """
-        return self.predictor.incidence(self._checked(covariates), checked_horizons(times, self.longest))
+        return self.predictor.incidence(self._checked(covariates), self._horizons(times))
 
     def predict(
         self,
@@ -123,13 +123,10 @@ class RiskModel(Stored):
             encoding: The file's code page, if not that of the training file.
         """
         schema = self.predictor.schema
-        times, declared = (
-            checked_horizons(horizons, self.longest),
-            self._declared.overruled(decimal=decimal, encoding=encoding),
-        )
+        times, declared = self._horizons(horizons), self._declared.overruled(decimal=decimal, encoding=encoding)
         if isinstance(patients, pd.DataFrame):
             id = find_column(list(patients), id) if id else declared.id if declared.id in patients else None
-            rows, ids = Patients(patients, patients[id] if id else None)
+            rows, ids = patients, patients[id] if id else None
         else:
             rows, ids = read_patients(patients, schema, declared, id)
         return prediction_table(self.predictor, self._checked(rows), times, ids)
@@ -157,6 +154,9 @@ class RiskModel(Stored):
     def _declared(self) -> Declaration:
         columns = {name: DeclaredColumn(missing=codes) for name, codes in self.reading["missing"].items()}
         return Declaration(**{key: self.reading[key] for key in ("id", "decimal", "encoding")}, columns=columns)
+
+    def _horizons(self, times: ArrayLike) -> Array:
+        return checked_horizons(times, self.longest, "the follow-up that the saved model keeps")
 
     def _checked(self, frame: pd.DataFrame) -> pd.DataFrame:
         schema, declared = self.predictor.schema, self._declared

@@ -19,7 +19,7 @@ from survsynth.tasks.validate.explaining import effect_rows, importance_rows
 from survsynth.tasks.validate.plan import Plan
 from survsynth.tasks.validate.scoring import group_rows
 from survsynth.tasks.validate.trials import Trial, fits_of, run_trial
-from survsynth.tasks.validate.verdict import REFERENCE, choice, summary_table
+from survsynth.tasks.validate.verdict import REFERENCE, caveats, choice, summary_table
 
 TABLES = (
     "summary",
@@ -90,4 +90,5 @@ def make_validation(plan: Plan, specs: Mapping[str, Spec], as_saved: bool) -> Va
             for table, found in explained.items():
                 rows[table] += [{"model": model, **row} for row in found]
     tables = {name: pd.DataFrame(own) for name, own in rows.items()} | {"summary": summary_table(plan, risks)}
-    return Validation(*choice(tables["summary"]), notices, risks, **tables)
+    best, headline, reason = choice(tables["summary"])
+    return Validation(best, headline, reason + caveats(tables["scores"], best), notices, risks, **tables)

@@ -10,7 +10,7 @@ from survsynth.core.arrays import Array
 from survsynth.metrics.influence import Score
 from survsynth.tasks.names import MODELS
 from survsynth.tasks.validate.intervals import pooled
-from survsynth.tasks.validate.plan import Plan
+from survsynth.tasks.validate.plan import EVERYONE, Plan
 from survsynth.tasks.validate.scoring import gain
 
 REFERENCE = "cox"
@@ -69,6 +69,23 @@ def choice(summary: pd.DataFrame) -> tuple[str | None, str, str]:
         "Use Cox: no model beats it",
         f"{reason} The best other, {MODELS[top]}, differs from it by {figure(top, 'lead')}.",
     )
+
+
+def caveats(scores: pd.DataFrame, model: str | None) -> str:
+    """Where the chosen model falls short, which a sum over the causes and horizons can hide."""
+    own = scores[(scores.model == model) & (scores.group == EVERYONE) & (scores.events > 0)]
+    gains, ratios = (own[own.metric == metric] for metric in ("brier_gain", "observed_expected"))
+    shortfalls = {
+        "It is not shown to gain": gains[~(gains.lower > 0)],
+        "Its risks are too low": ratios[ratios.lower > 1],
+        "Its risks are too high": ratios[ratios.upper < 1],
+    }
+    sentences = []
+    for wording, cells in shortfalls.items():
+        horizons = cells.groupby("cause", sort=False).horizon
+        if places := [f"cause {cause} by {', '.join(map(str, times))}" for cause, times in horizons]:
+            sentences.append(f" {wording} for {'; '.join(places)}.")
+    return "".join(sentences)
 
 
 def _total(scores: Iterable[Score]) -> Score:
