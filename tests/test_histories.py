@@ -144,6 +144,7 @@ def test_visits_may_be_dates(visits, cli):
         "seen": visits.month * 30 + (visits.month > 0) * rng.integers(-4, 1, len(visits)),
         "left": visits.time * 30,
     }
+    days["tested"] = days["seen"] + rng.integers(7, size=len(visits))
     dates = {name: (began + pd.to_timedelta(np.round(own), "D")) for name, own in days.items()}
     dated = visits[["patient", "sex", "marker", "event"]].assign(
         **{n: pd.Series(d).dt.strftime("%d/%m/%Y") for n, d in dates.items()}
@@ -155,6 +156,7 @@ def test_visits_may_be_dates(visits, cli):
     by = rows.groupby("patient")
     assert by.ngroups == 200 and (by.seen.first() == by.began.first()).all() and (rows.seen <= rows.left).all()
     assert (by.seen.diff().dropna().dt.days > 0).all() and (by[["began", "left"]].nunique() == 1).all(axis=None)
+    assert (rows.tested - rows.seen).dt.days.between(0, 6).all()
     assert (rows.seen - rows.began).dt.days.between(355, 361).sum() > 100
 
 
@@ -292,3 +294,16 @@ def test_a_trajectory_needs_ten_patients(visits):
     for patients, points in ((9, 0), (10, 1)):
         cohort = Cohort(visits[~visits.patient.isin(dead[patients:])], **CLINIC)
         assert len(band_means(cohort, "marker", 1, np.array([0]))) == points
+
+
+def test_columns_that_the_last_row_or_the_event_gives(visits):
+    real = as_intervals(visits)[["patient", "month", "stop", "event", "marker"]]
+    cause = np.where(real.event == 1, np.random.default_rng(0).choice(["heart", "liver"], len(real)), None)
+    real = real.assign(
+        cause=cause, before=real.groupby("patient").marker.shift(), length=(real.stop - real.month).round(1)
+    )
+    rows = Synthesizer().fit(Cohort(real, "stop", "event", id="patient", entry="month")).sample()
+    assert rows.before.equals(rows.groupby("patient").marker.shift()) and (rows.cause.notna() == rows.event).all()
+    assert np.allclose(rows.length, rows.stop - rows.month) and rows.event.sum() == pytest.approx(
+        real.event.sum(), rel=0.05
+    )

@@ -244,3 +244,10 @@ def test_check_proposes_the_roles_and_its_dictionary_works(name, roles, extracts
         and list(made.rows) == list(table)
         and "States with" in Path(f"{tmp_path}/out-report.html").read_text()
     )
+
+
+def test_a_date_may_be_the_origin_itself(extracts):
+    real = pd.read_csv(extracts / "registry.csv")
+    real = real.assign(referred=real.diagnosed, scanned=real.operated.where(real.stage != "I", real.diagnosed))
+    rows = Synthesizer().fit(Cohort(real, "last_seen", "status", origin="diagnosed")).sample()
+    assert (rows.referred == rows.diagnosed).all() and (rows.scanned == rows.diagnosed)[rows.stage == "I"].all()

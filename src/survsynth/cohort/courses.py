@@ -1,5 +1,6 @@
 """How each column of a history runs: fixed, counting rows or events, keeping time, moving one way, or freely."""
 
+from itertools import permutations
 from typing import Literal
 
 import numpy as np
@@ -19,14 +20,16 @@ _LEAST_MOVES = 10  # So many moves all go one way by chance once in 500 times.
 _UNITS = (1, 7, 12, 24, 52, 30.4375, 365.25)  # How many of one unit of time make another.
 _UNIT_SLACK = 0.02  # A month may be 30 days, and a year 365.
 _MOST_STATES = 60
+_GLANCE = 50  # Rows that rule out most pairs of columns.
 
 
 class Course(Record):
     """A column that `counts` is its `tally` plus `offset`. One that `follows` its tally goes on from its first value at
-    `rate`. A category that moves `onward` can get from one level to another only by `moves`.
+    `rate`. One that `lags` has the last row's value of the column `tally`.
+    A category that moves `onward` can get from one level to another only by `moves`.
     """
 
-    kind: Literal["fixed", "counts", "follows", "rises", "falls", "onward", "free"]
+    kind: Literal["fixed", "counts", "follows", "lags", "rises", "falls", "onward", "free"]
     tally: str = ""
     offset: float = 0
     rate: float = 1
@@ -35,7 +38,7 @@ class Course(Record):
     @property
     def is_drawn(self) -> bool:
         """Whether each row needs a draw of its own."""
-        return self.kind not in ("fixed", "counts", "follows")
+        return self.kind not in ("fixed", "counts", "follows", "lags")
 
     def forbids(self, before: Array, after: Array) -> Array:
         """Which moves go the wrong way. None to or from a gap does."""
@@ -72,11 +75,19 @@ def courses_of(cohort: Cohort) -> dict[str, Course]:
     schema, patient = cohort.schema, cohort.timeline.patient
     counted = tallies(cohort.timeline) if schema.history == "intervals" else tallies(_without_events(cohort.timeline))
     clocks = {name: schema.since_origin(name, cohort.values) for name in (schema.start, schema.time)}
-    return {
+    courses = {
         column.name: _course(column, schema.since_origin(column.name, cohort.values), patient, counted, clocks)
         for column in schema.columns
         if column.name not in (schema.start, schema.time, schema.event)
     }
+    drawn = [name for name, course in courses.items() if course.is_drawn and isinstance(schema[name], Number)]
+    later = np.flatnonzero(~first_rows(patient))
+    for name, source in permutations(drawn, 2):
+        own, earlier = cohort.values[name], cohort.values[source]
+        same = (np.array_equal(own[rows], earlier[rows - 1], equal_nan=True) for rows in (later[:_GLANCE], later))
+        if all(same) and courses[source].is_drawn:
+            courses[name] = Course(kind="lags", tally=source)
+    return courses
 
 
 def _without_events(timeline: Timeline) -> Timeline:

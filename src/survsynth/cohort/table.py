@@ -298,13 +298,13 @@ class Cohort:
         time, dated, restating = series[roles.time], [], []
         follow_up = None if time_problems(roles.time, time) else time.astype(float)
         # A record number is common among a patient's own rows, and is known by its being rare among patients.
-        first = ~series[roles.id].duplicated() if roles.id and not series[roles.id].is_unique else None
+        patient = pd.factorize(series[roles.id])[0] if roles.id and not series[roles.id].is_unique else None
         for name, values in series.items():
             entry = self.declaration.column(name)
             if name in roles.names:
                 is_date = name in roles.clocks and reason_to_drop(name, values, None) == HOLDS_DATES
                 dated += [name] * bool(roles.origin and (name == roles.origin or is_date))
-            elif (reason := _drop_reason(name, values, entry, follow_up, first)) == RESTATES_TIME:
+            elif (reason := _drop_reason(name, values, entry, follow_up, patient)) == RESTATES_TIME:
                 restating.append(name)
                 self.notices.append(f"Column {name!r} duplicates the time column. It is kept, but predicts nothing.")
             elif reason == HOLDS_DATES and roles.origin:
@@ -345,13 +345,13 @@ def blank_missing(values: pd.Series, entry: DeclaredColumn) -> pd.Series:
 
 
 def _drop_reason(
-    name: str, values: pd.Series, entry: DeclaredColumn, time: pd.Series | None, first: pd.Series | None
+    name: str, values: pd.Series, entry: DeclaredColumn, time: pd.Series | None, patient: Array | None
 ) -> str | None:
     if entry.drop:
         return "the dictionary says so"
     if entry.type == "date":
         return HOLDS_DATES
-    reason = reason_to_drop(name, values, time, keep=entry.drop is False)
-    return (
-        reason if reason or first is None else reason_to_drop(name, values[first.to_numpy()], None, entry.drop is False)
-    )
+    if (reason := reason_to_drop(name, values, time, keep=entry.drop is False)) or patient is None:
+        return reason
+    again = pd.DataFrame({"patient": patient, "value": values.array}).duplicated().to_numpy()
+    return reason_to_drop(name, values[~again], None, keep=entry.drop is False)

@@ -14,6 +14,7 @@ _SAID = {
     "fixed": "fixed for a patient",
     "counts": "counting rows or events",
     "follows": "keeping step with the rows or the time",
+    "lags": "repeating another from the row before",
     "rises": "only rising",
     "falls": "only falling",
     "onward": "never going back",
@@ -65,6 +66,9 @@ class Conduct(Stored):
                 found[text] = changes(own, patient)
             elif course.kind == "counts":
                 found[text] = own != counted[course.tally] + course.offset
+            elif course.kind == "lags":
+                earlier = np.roll(values[course.tally], 1)
+                found[text] = ~first_rows(patient) & ~np.isclose(own, earlier, rtol=0, equal_nan=True)
             elif course.kind not in ("free", "follows"):
                 found[text] = course.forbids(last_known(own, patient), own)
         return found | {text: lapses[text] for text in self.habits}

@@ -113,7 +113,7 @@ class Keeper(Stored):
         for rule in self.rules:
             if rule.subject() and later & set(rule.claimed[1:]):
                 later.add(rule.claimed[0])
-        return [name for name in schema.names if name in later - outcome]
+        return [name for name in schema.names if name in later - outcome - {schema.origin}]
 
     def _place(self, name: str) -> tuple[int, bool, int]:
         """In the order of drawing."""

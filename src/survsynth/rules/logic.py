@@ -124,7 +124,7 @@ def exclusions(evidence: Evidence, known: list[Fact], related: set[frozenset[str
 def equalities(evidence: Evidence, known: list[Fact]) -> Iterator[list[Proposal]]:
     """For each pair of numbers that are often equal, the conditions under which they may always be. Widest first."""
     columns = [column for column in evidence.numbers if not column.discrete]
-    columns.sort(key=lambda column: column.name != evidence.schema.time)
+    columns.sort(key=lambda column: (column.name != evidence.schema.origin, column.name != evidence.schema.time))
     table = evidence.matrix(columns)
     sides = [(text, mask) for fact in known for text, mask in ((fact.text, fact.true), (fact.denial, fact.false))]
     for first, source in enumerate(columns):
@@ -142,7 +142,9 @@ def equalities(evidence: Evidence, known: list[Fact]) -> Iterator[list[Proposal]
                 if (mask & both & differs).sum() <= slips * (mask & both).sum()
             ]
             claim = f"{spelled(target.name)} == {spelled(source.name)}"
-            yield [
+            # Two numbers that are always equal have been found already, as one in the other's unit.
+            always = [Proposal(claim, both.mean(), 0)] * isinstance(source, Date)
+            yield always + [
                 Proposal(f"{claim} where {text}", share, slips)
                 for text, share in sorted(held, key=lambda pair: -pair[1])
             ]

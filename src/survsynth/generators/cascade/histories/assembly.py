@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from survsynth.cohort.columns import Column, Number, describe
-from survsynth.cohort.courses import tallies
+from survsynth.cohort.courses import Course, tallies
 from survsynth.cohort.dates import Date
 from survsynth.cohort.histories import timeline_of
-from survsynth.cohort.schema import Values
+from survsynth.cohort.schema import Schema, Values
 from survsynth.cohort.table import Cohort
 from survsynth.cohort.timeline import Timeline, first_rows, last_rows
 from survsynth.core.arrays import Array, at_most
@@ -26,7 +26,18 @@ _OFFERED_ROWS, _FEWEST_OFFERS, _MOST_OFFERS = 30_000, 2, 16  # Few patients need
 
 
 class Histories(Stored):
-    stored = ["schema", "conduct", "rules", "keeper", "walk", "counters", "targets", "rows_each", "ends_in_events"]
+    stored = [
+        "schema",
+        "conduct",
+        "rules",
+        "near_rows",
+        "keeper",
+        "walk",
+        "counters",
+        "targets",
+        "rows_each",
+        "ends_in_events",
+    ]
 
     def __init__(
         self,
@@ -46,8 +57,14 @@ class Histories(Stored):
         rows = cohort.timeline.rows_of(chosen)
         patient = np.searchsorted(chosen, cohort.timeline.patient[rows])
         values = {name: own[rows] for name, own in cohort.values.items()}
+        self.near_rows = [
+            name
+            for name, course in conduct.courses.items()
+            if course.is_drawn and _goes_with_its_row(schema, name, values, patient)
+        ]
         spans = self._spans(values)
-        columns = [(self._as_walked(schema[name], spans[name]), course) for name, course in conduct.courses.items()]
+        courses = conduct.courses | dict.fromkeys(self.near_rows, Course(kind="free"))
+        columns = [(self._as_walked(schema[name], spans[name]), course) for name, course in courses.items()]
         start, stop = spans[schema.start], self._ends(spans)
         if schema.history != "intervals":
             stop = np.where(last_rows(patient), stop, np.roll(start, -1))
@@ -96,7 +113,7 @@ class Histories(Stored):
         )
         patient = walked.patient
         values = {name: own[patient] for name, own in first.items()}
-        drawn[schema.start] = walked.start
+        drawn |= {name: drawn[name] + walked.start for name in self.near_rows} | {schema.start: walked.start}
         if schema.history == "intervals":
             drawn[schema.time] = walked.stop
             ended = values[schema.event] * self.ends_in_events
@@ -111,13 +128,15 @@ class Histories(Stored):
         return values, patient, np.bincount(patient, np.any(wrong, axis=0)) == 0
 
     def _derived(self, values: Values, patient: Array, rng: np.random.Generator) -> Values:
-        """The columns that count, or that keep step with a count or a time."""
+        """The columns that count, lag, or keep step with a count or a time."""
         spans, derived = self._spans(values), {}
         counted = spans | tallies(timeline_of(self.schema, values, patient))
         first = np.flatnonzero(first_rows(patient))[patient]
         for name, course in self.conduct.courses.items():
             if course.kind == "counts":
                 derived[name] = counted[course.tally] + course.offset
+            elif course.kind == "lags":
+                derived[name] = np.where(first_rows(patient), values[name], np.roll(values[course.tally], 1))
             elif course.kind == "follows" and isinstance(column := self.schema[name], Number):
                 own = course.rate * (counted[course.tally] - counted[course.tally][first])
                 if column.step:  # Birthdays fall anywhere in the year.
@@ -146,7 +165,8 @@ class Histories(Stored):
         return spans[self.schema.time]
 
     def _spans(self, values: Values) -> Values:
-        return {name: self.schema.since_origin(name, values) for name in values}
+        spans = {name: self.schema.since_origin(name, values) for name in values}
+        return spans | {name: spans[name] - spans[self.schema.start] for name in self.near_rows}
 
     def _absolute(self, name: str, spans: Array, values: Values) -> Array:
         column, origin = self.schema[name], self.schema.origin
@@ -157,3 +177,14 @@ class Histories(Stored):
     @staticmethod
     def _as_walked(column: Column, spans: Array) -> Column:
         return describe(column.name, pd.Series(spans), "number") if isinstance(column, Date) else column
+
+
+def _goes_with_its_row(schema: Schema, name: str, values: Values, patient: Array) -> bool:
+    """Whether a date, such as that of a visit's blood test, is better walked as days from its row's own."""
+    if not (isinstance(schema[name], Date) and isinstance(schema[schema.start], Date)):
+        return False
+    later = ~first_rows(patient)[1:]
+    alone, from_row = (
+        np.nansum(np.abs(np.diff(own)[later])) for own in (values[name], values[name] - values[schema.start])
+    )
+    return bool(from_row < alone)

@@ -83,6 +83,7 @@ class Targets(Stored):
             (band * inner[:, None], exposure),
             (((stop - start)[:, None] > self.waits) & ~last[:, None], ~last[:, None]),
             (np.c_[drawn, fixed][:, :_MOST_TERMS] * surprise, first[:, None]),  # For each term's crude hazard ratio.
+            ((fixed - fixed[first].mean(axis=0)) * ~last[:, None], first[:, None]),  # Who has more rows.
             (values * ~first[:, None], ~first[:, None]),
         ]
         counted = [_by_patient(own, timeline) for own, _ in pairs]

@@ -22,7 +22,7 @@ _WAIT_TERM = 0  # Its place in `Walkers.context`.
 class Walk(Stored):
     """Values are encoded, with dates in days from the origin. A timeline here is of the rows' own starts."""
 
-    stored = ["fixed", "kept", "drawn", "endings", "usual_wait", "pace", "changes"]
+    stored = ["fixed", "gapped", "kept", "drawn", "endings", "usual_wait", "pace", "changes"]
 
     def __init__(
         self,
@@ -40,6 +40,7 @@ class Walk(Stored):
             for column, course in columns
             if course.kind in ("fixed", "follows")
         }
+        self.gapped = [name for name in self.fixed if np.isnan(values[name]).any()]
         drawn = [(column, course) for column, course in columns if course.is_drawn]
         self.drawn = {c.name: Scorer(values[c.name], timeline.patient, isinstance(c, Number), rng) for c, _ in drawn}
         self.endings, self.usual_wait = (
@@ -94,7 +95,8 @@ class Walk(Stored):
 
     def _all_fixed_terms(self, first: Values) -> Array:
         none = np.empty((len(next(iter(first.values()))), 0))
-        return np.hstack([none, *(scorer(first[name]) for name, scorer in self.fixed.items())])
+        gaps = (FLAG * np.isnan(first[name])[:, None] for name in self.gapped)
+        return np.hstack([none, *(scorer(first[name]) for name, scorer in self.fixed.items()), *gaps])
 
     def _telling_terms(self, first: Values, timeline: Timeline, values: Values) -> Array:
         """Those of the fixed terms that go most with a patient's events, rows and drawn values."""
