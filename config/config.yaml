@@ -45,6 +45,8 @@ guarantees:
   methods: [private, privbayes]
   epsilons: [0.5, 1, 2, 4, 8]
 
+histories: [pbcseq, heart, cgd, csl, epileptic]
+
 reference:
   datasets: [aids, flchain]
   seeds: [0]

@@ -7,4 +7,5 @@ competing: {datasets: []}
 prediction: {repeats: 5, datasets: []}
 inference: {methods: []}
 guarantees: {datasets: []}
+histories: []
 reference: {datasets: [aids]}

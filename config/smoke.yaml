@@ -8,5 +8,6 @@ competing: {datasets: [mgus2], downstream: [cox, deephit]}
 prediction: {repeats: 2, simulations: [B], datasets: [mgus2], folds: 2}
 inference: {repeats: 3}
 guarantees: {datasets: [mgus2], epsilons: [1, 4]}
+histories: [heart]
 reference: {datasets: [mgus2]}
 training: {max_steps: 10}

@@ -181,3 +181,8 @@ def test_a_lookup_holds_no_rare_level(tmp_path):
     with np.load(tmp_path / "model") as arrays:
         tree = arrays["tree"].tobytes().decode()
     assert "site is determined by ward" in tree and "ward99" not in tree and "site49" not in tree
+
+
+def test_a_cohort_too_small_for_any_fact_has_no_rules():
+    table = pd.DataFrame({"time": np.arange(1, 35), "event": np.arange(34) % 2, "age": np.arange(34) * 7 % 31 + 40})
+    assert len(Synthesizer().fit(Cohort(table, "time", "event")).sample()) == 34

@@ -125,3 +125,20 @@ rule spend_budgets:
         cox=list(PLAN.methods.model("cox")),
     script:
         "../scripts/spend_budgets.py"
+
+
+rule walk_histories:
+    output:
+        "<results>/histories/{dataset}/{runs}.csv",
+    log:
+        "<logs>/walk_histories/{dataset}/{runs}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=30,
+    params:
+        code=code("walk_histories.py"),
+    script:
+        "../scripts/walk_histories.py"

@@ -94,6 +94,8 @@ def facts(evidence: Evidence) -> list[Fact]:
 
 def exclusions(evidence: Evidence, known: list[Fact], related: set[frozenset[str]]) -> Iterator[Proposal]:
     """Two facts that never hold together, unless their columns are `related` already."""
+    if not known:
+        return
     sides = [(fact, side) for fact in known for side in (True, False)]
     table = np.array([fact.true if side else fact.false for fact, side in sides], dtype=np.float32).reshape(
         -1, evidence.rows

@@ -85,6 +85,7 @@ class Config(Settings):
     prediction: Prediction
     inference: Inference
     guarantees: Guarantees
+    histories: list[Name]
     reference: Reference
     methods: dict[Name, Method]
     model_options: dict[str, Options]

@@ -12,6 +12,7 @@ def default_figures(plan: Plan) -> Iterator[tuple[str, Output]]:
     caption = "Quality against epsilon: the mean over seeds, in a band from the least to the greatest."
     options = {"labels": plan.labels_of(list(plan.guaranteed))}
     yield "epsilon", Output("guarantees:figure", caption, plan.guarantee_files(), options)
+    yield "histories", Output("histories:figure", "Whole histories, in the first run.", plan.history_files(), {})
 
 
 def schematics() -> dict[str, Output]:

@@ -7,6 +7,7 @@ from typing import Any
 from survsynth.core.errors import InputError, unknown
 from survsynth.core.spec import Spec
 from survsynth.generators.survivalgan.censoring import CensoringNetwork
+from survsynth.papers.datasets.histories import HISTORIES
 from survsynth.papers.datasets.recipes import METABRIC_SOURCE, RECIPES
 from survsynth.papers.pipeline.config import Config
 from survsynth.papers.pipeline.methods import SYNTHCITY, Methods
@@ -43,6 +44,8 @@ class Plan:
             *config.reference.datasets,
         ):
             self._check_dataset(name)
+        if strangers := [name for name in config.histories if name not in HISTORIES]:
+            raise unknown("cohort of histories", strangers[0], HISTORIES)
 
     def batches(self, method: str = "", seeds: Sequence[int] | None = None) -> list[str]:
         """Names such as `1.0-2.0`, for seeds and folds."""
@@ -90,6 +93,11 @@ class Plan:
     def guarantee_files(self) -> list[str]:
         datasets = self.config.guarantees.datasets if self.guaranteed else []
         return [f"{self.results}/guarantees/{name}/{runs}.csv" for name in datasets for runs in self.batches()]
+
+    def history_files(self) -> list[str]:
+        return [
+            f"{self.results}/histories/{name}/{runs}.csv" for name in self.config.histories for runs in self.batches()
+        ]
 
     def guarantee_modules(self) -> set[str]:
         return self.methods.model("cox").modules.union(*(spec.modules for spec in self.guaranteed.values()))

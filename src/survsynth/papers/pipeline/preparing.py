@@ -20,7 +20,7 @@ def prepare(name: str, own: dict[str, Any] | None, row_limit: int | None) -> Coh
         cohort = read_cohort(
             own["path"], own["time"], own["event"], censored=own["censored"] or None, dictionary=own["dictionary"]
         )
-    if cohort.schema.origin or cohort.schema.entry:
-        raise InputError("The papers' studies cannot take an origin or an entry. Give the length of follow-up alone.")
+    if cohort.schema.origin or cohort.schema.entry or cohort.schema.history:
+        raise InputError("The papers' studies take one row a patient, with no origin and no entry.")
     print(*cohort.notices, sep="\n")
     return cohort.subset(np.sort(at_most(len(cohort), row_limit, random_stream(0)))) if row_limit else cohort

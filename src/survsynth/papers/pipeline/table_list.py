@@ -15,6 +15,8 @@ _BEST_OF = "The best downstream model is chosen on the test rows, as in the pape
 def default_tables(plan: Plan) -> Iterator[tuple[str, Output]]:
     for study in (_generator_tables, _competing_tables, _guarantee_tables, _prediction_tables, _comparison_tables):
         yield from study(plan)
+    caption = "Whole histories. cascade is steered to all but the last score and the persistence three rows on."
+    yield "histories", Output("histories:table", caption, plan.history_files(), {})
 
 
 def reference_tables(plan: Plan) -> Iterator[tuple[str, Output]]:
