@@ -21,6 +21,7 @@ OF_OTHER_COHORTS = {
     "1-cascade-extremes",
     "2-cascade-smarto",
     "2-cascade-registry",
+    "2-cascade-visits",
 }
 
 
@@ -68,6 +69,14 @@ def test_a_stored_model_keeps_its_notation_and_its_guarantee(cli):
 def test_a_stored_model_keeps_its_dates_ids_and_rules(extracts):
     rows = Synthesizer.load(SAVED / "2-cascade-registry.npz").sample()
     assert all(np.all(part) for part in registry_holds(rows, pd.read_csv(extracts / "registry.csv")))
+
+
+def test_a_stored_model_keeps_its_histories():
+    rows = Synthesizer.load(SAVED / "2-cascade-visits.npz").sample()
+    by = rows.groupby("patient")
+    assert by.ngroups == 300 and 5 < by.size().mean() < 6.5 and set(rows.month) == {0, 1, 3, 6, 12, 18, 24, 36, 48}
+    assert (rows.month < rows.time).all() and (rows.diastolic < rows.systolic).all() and not (by.dose.diff() < 0).any()
+    assert rows.marker.corr(by.marker.shift()) > 0.9
 
 
 def test_every_tag_has_a_stored_example_of_each_of_its_versions():

@@ -127,6 +127,7 @@ class Walk(Stored):
             known=known,
             gaps=np.isnan(known),
             totals=self.terms(known),
+            recent=self.terms(known),
         )
 
     def _replayed(self, values: Values, timeline: Timeline, ending: Array) -> tuple[Walkers, Walkers, Array]:
@@ -154,9 +155,10 @@ class Walk(Stored):
         return np.c_[self._pace_terms(arrived), FLAG * arrived.gaps]
 
     def _own_terms(self, arrived: Walkers, place: int, x: Array) -> Array:
-        """The patient's own level, and the last value, which fades with the wait and is all there is at first."""
+        """The patient's level, overall and of late, and the last value, which fades with the wait."""
         scorers = list(self.drawn.values())
         last = scorers[place](arrived.known[:, place])
         start = sum(scorer.width for scorer in scorers[:place])
-        level = arrived.totals[:, start : start + last.shape[1]] / (arrived.row[:, None] + 1)
+        own = slice(start, start + last.shape[1])
+        level = np.c_[arrived.totals[:, own] / (arrived.row[:, None] + 1), arrived.recent[:, own]]
         return np.c_[level, last * x[:, _WAIT_TERM, None], last * (arrived.row[:, None] == 1)]

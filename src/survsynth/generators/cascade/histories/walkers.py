@@ -13,6 +13,7 @@ _LOG_LIMIT = 3.0  # On a time's logarithm against the usual wait.
 _NEARNESS = (0.3, 1.5)  # In usual waits: how near the end is, sharply and broadly.
 _FIRST_ROWS = 3  # That have flags of their own, as a protocol's first visits differ.
 _PRIOR_EVENTS = 0.5
+_NEWEST = 0.5  # The last row's weight in the recent mean.
 
 
 class Walkers(NamedTuple):
@@ -31,6 +32,7 @@ class Walkers(NamedTuple):
     known: Array  # For each drawn column, its last known value.
     gaps: Array  # Whether it was a gap on the last row that was drawn.
     totals: Array  # The terms of `known`, summed over the rows that were drawn.
+    recent: Array  # Their mean, in which each row counts for more than the one before.
 
     def rows(self, chosen: Array) -> Self:
         return type(self)(*(field[chosen] for field in self))
@@ -44,7 +46,9 @@ class Walkers(NamedTuple):
     def seeing(self, values: Values, terms_of: Callable[[Array], Array]) -> Self:
         drawn = np.array(list(values.values())).reshape(len(values), len(self.patient)).T
         known = np.where(np.isnan(drawn), self.known, drawn)
-        return self._replace(known=known, gaps=np.isnan(drawn), totals=self.totals + terms_of(known))
+        terms = terms_of(known)
+        recent = self.recent + _NEWEST * (terms - self.recent)
+        return self._replace(known=known, gaps=np.isnan(drawn), totals=self.totals + terms, recent=recent)
 
     def context(self, usual_wait: float) -> Array:
         """Terms for when the row is, how it was reached, and how near which end it is."""
