@@ -1,16 +1,18 @@
 """XGBoost's boosters, in a form that can be saved."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import xgboost
 
 from survsynth.core.arrays import Array
 from survsynth.core.stored import Stored
 
+if TYPE_CHECKING:  # Its import takes longer than a small cohort's whole run, which seldom needs trees.
+    import xgboost
+
 
 class Trees(Stored):
-    def __init__(self, booster: xgboost.Booster) -> None:
+    def __init__(self, booster: "xgboost.Booster") -> None:
         self.booster = booster
 
     @classmethod
@@ -18,12 +20,14 @@ class Trees(Stored):
         cls,
         parameters: dict[str, Any],
         rounds: int,
-        training: xgboost.DMatrix,
-        held_out: xgboost.DMatrix | None = None,
+        training: "xgboost.DMatrix",
+        held_out: "xgboost.DMatrix | None" = None,
         patience: int = 10,
         tolerance: float = 0,
     ) -> Self:
         """Boost for `rounds`, or keep the best round on the held-out rows."""
+        import xgboost
+
         parameters = {"tree_method": "hist", "nthread": 1, "verbosity": 0} | parameters
         if held_out is None:
             return cls(xgboost.train(parameters, training, rounds))
@@ -42,8 +46,12 @@ class Trees(Stored):
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> Self:
+        import xgboost
+
         return cls(xgboost.Booster({"nthread": 1}, model_file=bytearray(state["ubj"])))
 
 
-def table(x: Array, **fields: Any) -> xgboost.DMatrix:
+def table(x: Array, **fields: Any) -> "xgboost.DMatrix":
+    import xgboost
+
     return xgboost.DMatrix(x, nthread=1, **fields)
