@@ -172,3 +172,9 @@ def test_a_stored_model_still_gives_its_predictions(name, inputs):
     rows = pd.read_csv(inputs / "three-causes.csv")[:3]
     found = RiskModel.load(SAVED / f"2-{name}.npz").predict(rows, [100, 500])
     assert_allclose(found, pd.read_csv(SAVED / f"2-{name}.csv"), atol=1e-7)
+
+
+@pytest.mark.parametrize("command", ["risk --model cox --save out", "validate --horizons 100 --out out"])
+def test_several_rows_a_patient_are_refused(cli, extracts, command):
+    result = cli(*command.split(), extracts / "repeated-patients.csv", "--id", "patient_id", "--visit", "visit")
+    assert result.status == 2 and "several rows a patient" in result.err and not Path("out").exists()

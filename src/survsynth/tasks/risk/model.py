@@ -74,6 +74,8 @@ class RiskModel(Stored):
         """Fit to `cohort` and, unless `quietly`, log what had to be made coarser."""
         if not isinstance(cohort, Cohort):
             raise InputError("fit takes a Cohort: wrap the table in Cohort(frame, time=..., event=...).")
+        if cohort.schema.history:  # The coarser copy would pass each row off as a patient.
+            raise InputError("A risk model cannot take several rows a patient. Keep one row for each.")
         if len(cohort) < LEAST_PATIENTS:
             raise InputError(f"The cohort has {len(cohort)} rows, and a saved model needs at least {LEAST_PATIENTS}.")
         model: Predictor = predictor_spec(self.name, self.options).build(self.seed)

@@ -93,7 +93,10 @@ def make_plan(
 ) -> Plan:
     if not isinstance(cohort, Cohort):
         raise InputError("validate takes a Cohort: wrap the table in Cohort(frame, time=..., event=...).")
-    if any(isinstance(own, Cohort) and own.timeline.has_late_entry for own in (cohort, test)):
+    cohorts = [own for own in (cohort, test) if isinstance(own, Cohort)]
+    if any(own.schema.history for own in cohorts):
+        raise InputError("validate cannot take several rows a patient. Keep one row for each.")
+    if any(own.timeline.has_late_entry for own in cohorts):
         raise InputError(
             "validate cannot take late entry: its weights and intervals need everyone followed from time zero. "
             "Measure the time from each patient's entry instead."
