@@ -134,7 +134,7 @@ def audit(trials: Iterable[Trial], seed: int) -> dict[str, Check]:
 
 
 def _attack(trial: Trial, seed: int) -> _Findings:
-    risks = {}
+    risks: dict[str, Risk] = {}
     if trial.train.schema.history:
         courses, tables = courses_of(trial.train), trial[:3]
         risks |= _copied_patterns(trial, seed)

@@ -132,7 +132,9 @@ class PartialLikelihood:
 
     def _objective(self, coefficients: Array, ridge: float | Array) -> float:
         risks = self._risks(coefficients)
-        log_likelihood = np.log(risks[self.cases]).sum() - np.log(self._risk_sums(risks)).sum()
+        # With entry times a risk sum is a difference, which a wild step can cancel to nothing. `fit` then halves it.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            log_likelihood = np.log(risks[self.cases]).sum() - np.log(self._risk_sums(risks)).sum()
         return float(log_likelihood - ridge * coefficients @ coefficients / 2)
 
     def _expected(self, coefficients: Array) -> tuple[Array, Array, Array]:

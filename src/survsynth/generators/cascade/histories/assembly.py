@@ -176,7 +176,7 @@ class Histories(Stored):
 
     @staticmethod
     def _as_walked(column: Column, spans: Array) -> Column:
-        return describe(column.name, pd.Series(spans), "number") if isinstance(column, Date) else column
+        return describe(column.name, pd.Series(spans), "number").loosened() if isinstance(column, Date) else column
 
 
 def _goes_with_its_row(schema: Schema, name: str, values: Values, patient: Array) -> bool:

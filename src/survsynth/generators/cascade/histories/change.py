@@ -18,6 +18,8 @@ _REDRAWS = 3
 
 class Change(Stored):
     stored = ["course", "low", "high", "levels", "by_increment", "repeats", "model"]
+    low: float
+    high: float
 
     def __init__(
         self,
@@ -32,7 +34,7 @@ class Change(Stored):
         """`before` is the last known value. A date is in days from the origin."""
         is_number, distinct = isinstance(column, Number), np.unique(values[~np.isnan(values)])
         self.course = course
-        self.low, self.high = (column.low, column.high) if isinstance(column, Number) else (0, 0)
+        self.low, self.high = (column.low, column.high) if isinstance(column, Number) else (0.0, 0.0)
         self.levels = column.support[:FEW_VALUES] if column.discrete else np.empty(0)
         self.by_increment = course.kind in ("rises", "falls") and not column.discrete
         x, same = self._with_own(x, before), values == before

@@ -5,6 +5,7 @@ import pandas as pd
 
 from survsynth.cohort.columns import Category, Number, describe
 from survsynth.core.arrays import Array
+from survsynth.core.limits import SMALL_CELL
 from survsynth.core.stored import Stored
 from survsynth.generators.cascade.caution import Caution
 from survsynth.generators.cascade.column import ColumnModel, normal_scores
@@ -27,8 +28,11 @@ class Scorer(Stored):
         column = describe("", pd.Series(distinct), "number")
         assert isinstance(column, Number)
         self.scale = None
-        if is_number and len(distinct) > 2:
-            spread = without_own_heaps(present, patient[~np.isnan(values)], column.step, rng)
+        if is_number and len(distinct) > 2 and len(np.unique(patient[~np.isnan(values)])) >= SMALL_CELL:
+            who = patient[~np.isnan(values)]
+            spread = without_own_heaps(
+                column.rounded(common_numbers(present, who, column.step, rng)), who, column.step, rng
+            )
             self.scale = smooth_margin(spread, column.step, rng)
         self.levels = distinct[np.argsort(-counts, kind="stable")[1 : 0 if self.scale else 1 + _MOST_FLAGS]]
 
