@@ -1,5 +1,7 @@
 """What `private` recovers of a known truth, and how its public dictionary is written and read."""
 
+import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,8 @@ import yaml
 from test_private_guarantee import PUBLIC, patients
 
 from survsynth import Cohort, InputError, Synthesizer, read_cohort
+from survsynth.cli.main import main
+from survsynth.cohort.declaration import read_declaration
 from survsynth.core.errors import FitError
 from survsynth.generators.private.cells import Cells
 from survsynth.generators.private.outcome_margin import OutcomeMargin
@@ -191,6 +195,9 @@ def test_the_template_is_the_same_whatever_the_rows_and_works_once_filled_in(cli
     arguments = ("cohort.csv", "--dictionary", "public.yaml", "--method", "private", "--epsilon", 2, "--out", "out.csv")
     assert "'age' needs a type" in cli("generate", *arguments).err
     Path("public.yaml").write_text(yaml.safe_dump(blank | {"censored": 0, "columns": PUBLIC["columns"]}))
+    checked = cli("check", "cohort.csv", "--dictionary", "public.yaml")
+    assert "all that a guarantee needs" in checked.err
+    assert read_declaration(yaml.safe_load(checked.out)) == read_declaration("public.yaml")
     assert "epsilon = 2 and delta = 1e-06" in cli("generate", *arguments).err and Path("out.csv").exists()
 
 
@@ -216,3 +223,14 @@ def test_the_guard_still_refuses_repeated_patients_under_a_public_dictionary(tab
     assert len(Synthesizer().fit(Cohort(table[:200], dictionary=PUBLIC)).sample()) == 200
     with pytest.raises(InputError, match="distinct_patients"):
         Synthesizer().fit(Cohort(pd.concat([table[:60]] * 4), dictionary=PUBLIC))
+
+
+def test_the_manual_s_steps_run_as_they_are_written(inputs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (Path(__file__).parents[1] / "docs" / "private.md").read_text()
+    cohort = pd.read_csv(inputs / "three-causes.csv").rename(columns={"time": "days", "event": "status"})
+    cohort.to_csv("cohort.csv", index=False)
+    blank, *fits = (shlex.split(line) for line in re.findall(r"\./run survsynth (.* cohort\.csv .*)", page))
+    assert main(blank) == 0 and len(fits) == 3
+    Path("public.yaml").write_text(re.search(r"```yaml\n(.*?) *```", page, re.DOTALL)[1])
+    assert [main(words) for words in fits] == [0, 0, 0] and Synthesizer.load("private.model").epsilon == 1

@@ -91,12 +91,13 @@ def test_one_patient_moves_no_release_by_more_than_its_sensitivity(seed, small_s
         assert min(moves[:4]) > 0.99 * SENSITIVITY**2  # The count and the histograms waste none of it.
 
 
-@pytest.mark.parametrize(("rows", "epsilon", "releases"), [(500, 0.5, 7), (6_000, 8, 9)])
-def test_opendp_s_account_of_a_fit_is_the_claim(rows, epsilon, releases, small_simulations):
+@pytest.mark.parametrize(("rows", "epsilon", "refines"), [(500, 0.5, False), (6_000, 8, True)])
+def test_opendp_s_account_of_a_fit_is_the_claim(rows, epsilon, refines, small_simulations):
     cohort = Cohort(patients(rows, np.random.default_rng(0)), dictionary=PUBLIC)
     synthesizer = Synthesizer("private", epsilon=epsilon, delta=1e-7).fit(cohort)
     budget = synthesizer.generator.noise
-    assert (synthesizer.epsilon, synthesizer.protection.delta, len(budget.gaussians)) == (epsilon, 1e-7, releases)
+    assert (synthesizer.epsilon, synthesizer.protection.delta) == (epsilon, 1e-7)
+    assert (len(budget.gaussians) > 7) == refines  # The shares differ, and their total does not.
     assert 0.999 * epsilon < epsilon_of(budget.gaussians, 1e-7) <= epsilon
     with pytest.raises(RuntimeError, match="overspend"):
         budget.gaussian(np.zeros(1, dtype=int), 0.001)
@@ -104,7 +105,7 @@ def test_opendp_s_account_of_a_fit_is_the_claim(rows, epsilon, releases, small_s
 
 @pytest.mark.parametrize("make", [Budget, lambda: SeededNoise(np.random.default_rng(0))])
 def test_the_noise_is_what_the_budget_takes(make):
-    """Bun and Steinke's conversion gives 5.35, and no Gaussian mechanism can do with less than 4.22."""
+    """The simple bound rho + 2 sqrt(rho log(1 / delta)) takes 5.35, and the exact Gaussian curve 4.22."""
     assert 4.22 < least_deviation(1, 1e-6) / SENSITIVITY < 5.35
     (noise := make()).allow(1, 1e-6)
     noisy, deviation = noise.gaussian(np.zeros(10_000, dtype=int), 0.25)
@@ -172,3 +173,11 @@ def test_in_a_typed_file_one_row_does_not_change_how_the_others_read(tmp_path):
         rows.to_parquet(tmp_path / "cohort.parquet")
         read.append(as_declared(read_cohort(tmp_path / "cohort.parquet", dictionary=PUBLIC)).frame[:50])
     pd.testing.assert_frame_equal(*read, check_exact=True)
+
+
+@pytest.mark.parametrize(("name", "odd"), [("treated", -0.0), ("treated", True), ("site", "a\0b")])
+def test_a_cell_that_pandas_takes_for_another_changes_no_other_row(name, odd):
+    table = patients(50, np.random.default_rng(0)).astype(object)
+    joined = pd.concat([table[:1].assign(**{name: pd.Series([odd], dtype=object)}), table])
+    before, after = (as_declared(Cohort(rows, dictionary=PUBLIC)).frame for rows in (table, joined))
+    pd.testing.assert_frame_equal(before, after[1:].reset_index(drop=True))

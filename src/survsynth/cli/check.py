@@ -4,14 +4,18 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from survsynth.cli.arguments import declaration_of, protect_inputs, show, tell
 from survsynth.cohort.dates import date_order_of
 from survsynth.cohort.declaration import Declaration, declaration_text
 from survsynth.cohort.leakage import giveaways
-from survsynth.cohort.public_dictionary import public_problems, template
+from survsynth.cohort.public_dictionary import public_problems, public_schema, says_everything, template
+from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import random_stream
 from survsynth.core.errors import InputError
 from survsynth.core.files import write_text
+from survsynth.generators.private.declared_rules import declared_rules
 from survsynth.io.formats import raw_table
 from survsynth.io.reading import cohort_in
 from survsynth.privacy.guard import guarded
@@ -40,10 +44,20 @@ def _template(file: str, given: Declaration) -> str:
     return template(list(raw.cells.columns), given)
 
 
+def _confirmed(public: Declaration, cohort: Cohort) -> str:
+    """A public dictionary comes back as it was given, since nothing from the rows may get into it."""
+    declared_rules(public, public_schema(public, list(cohort.frame)))
+    tell([*cohort.notices, *giveaways(cohort), "The dictionary says all that a guarantee needs."])
+    return yaml.safe_dump(public.model_dump(mode="json", exclude_defaults=True), sort_keys=False, allow_unicode=True)
+
+
 def _dictionary(file: str, given: Declaration) -> str:
     cohort = cohort_in(file, given, with_proposed_roles)
+    names = [*cohort.frame, *cohort.dropped]
+    if says_everything(given, names):
+        return _confirmed(given, cohort)
     if given.public:
-        tell(f"Not fit for a guarantee: {own}" for own in public_problems(given, [*cohort.frame, *cohort.dropped]))
+        tell(f"Not fit for a guarantee: {problem}" for problem in public_problems(given, names))
     declared, rules = cohort.declaration, [] if given.public else rules_of(cohort)
     proposed = {
         role: getattr(declared, role) for role in _ROLES if getattr(declared, role) and not getattr(given, role)

@@ -1,7 +1,7 @@
 """A table forced into its public dictionary. Each row is changed by what it holds itself, and none is refused."""
 
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -30,17 +30,23 @@ def clamped(frame: pd.DataFrame, declared: Declaration, notices: list[str]) -> t
 
 
 def distinct_cells(cells: pd.Series) -> tuple[Array, list[Any]]:
-    """Each cell's place among the distinct ones. Pandas alone would let one row's True decide how another's 1 reads."""
-    if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
-        cells = pd.Series([_comparable(cell) for cell in cells], dtype=object)
-    codes, distinct = pd.factorize(cells)
-    return codes, [*distinct.tolist(), None]  # A gap's place is -1.
+    """Each cell's place among the distinct ones.
+
+    Pandas takes True for 1, -0.0 for 0 and text for what precedes a NUL, so that one row would decide how others read.
+    """
+    places: dict[Any, int] = {}
+    comparable = (cell if type(cell) is str else _comparable(cell) for cell in cells.tolist())
+    return np.array([places.setdefault(cell, len(places)) for cell in comparable], dtype=int), list(places)
 
 
 def _comparable(cell: Any) -> Any:
-    if isinstance(cell, str | Real | Decimal) and not isinstance(cell, bool):
-        return float(cell) if isinstance(cell, Decimal) else cell
-    return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else str(cell)
+    if pd.api.types.is_scalar(cell) and pd.isna(cell):
+        return None
+    if isinstance(cell, bool) or not isinstance(cell, Real | Decimal):
+        return str(cell)
+    if isinstance(cell, Integral):
+        return int(cell)
+    return int(number) if (number := float(cell)).is_integer() else number
 
 
 def _covariate(cells: pd.Series, column: Column, entry: DeclaredColumn, notices: list[str]) -> Array:
@@ -99,7 +105,7 @@ def _read(cells: pd.Series, entry: DeclaredColumn) -> tuple[Array, Array]:
 
 def _number(cell: Any) -> float:
     try:
-        return np.nan if isinstance(cell, bool) else float(cell)
+        return float(cell)
     except (TypeError, ValueError, OverflowError):
         return np.nan
 

@@ -11,13 +11,13 @@ from survsynth.generators.private.terms import SIZE, Term, score_values
 
 _SIMULATED, _STEPS = 8_000, 8
 _RADIUS = 0.9  # A patient's terms are cut to this multiple of their usual length.
-_CROWDING = (
-    0.25  # A column's terms are scaled by this power of their number, so that many levels do not drown the rest.
-)
+_CROWDING = 0.25  # A column's terms are divided by this power of their number, lest many levels drown the rest.
 _SPREADS = np.array([0.02, 0.06, 0.15, 0.4, 1.0])  # The prior on a correlation is a mixture of normals with these.
-_CLEAR, _DAMPING = 0.15, 0.7
+_MIXTURE_STEPS = 30
+_CLEAR = 0.15  # Only a greater correlation is refined by simulation. For the others, the first order is nearer.
+_DAMPING = 0.7
 _TINY = 1e-9
-_LEAST_EIGENVALUE = 0.005
+_LEAST_EIGENVALUE = 1e-4
 
 
 class Copula(Stored):
@@ -55,13 +55,10 @@ class Copula(Stored):
         wanted = _shrunk((noisy.values[across] / patients - start) / slopes, noisy.deviation / patients / slopes)
         correlations, found, change = np.eye(size), np.zeros(len(wanted)), np.zeros((size, size))
         for _ in range(_STEPS):
-            # Only a clear correlation is refined. For the others, the first order is nearer than a simulation.
             change[pairs] = np.clip(wanted - np.where(np.abs(wanted) > _CLEAR, found, correlations[pairs]), -1, 1)
             self.root = _root(np.clip(correlations + _DAMPING * (change + change.T), -1, 1))
-            correlations, vectors = (
-                np.where(columns[:, None] == columns, np.eye(size), self.root @ self.root),
-                simulated(),
-            )
+            correlations = np.where(columns[:, None] == columns, np.eye(size), self.root @ self.root)
+            vectors = simulated()
             found = ((vectors.T @ vectors)[pairs] / _SIMULATED - start) / slopes
 
     def _margins(self, rows: int, rng: np.random.Generator) -> list[Array]:
@@ -102,7 +99,7 @@ def _shrunk(estimates: Array, deviations: Array) -> Array:
     variances = _SPREADS**2 + deviations[:, None] ** 2
     likelihoods = softmax(-(estimates[:, None] ** 2 / variances + np.log(variances)) / 2, axis=1)
     mixture = np.ones(len(_SPREADS))
-    for _ in range(30):
+    for _ in range(_MIXTURE_STEPS):
         posterior = likelihoods * mixture / (likelihoods @ mixture)[:, None]
         mixture = posterior.sum(axis=0) + 1
     return estimates * (posterior * _SPREADS**2 / variances).sum(axis=1)

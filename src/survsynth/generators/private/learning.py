@@ -23,15 +23,24 @@ FIRST_SCORES = 0.15
 PAIRS = 0.17
 LATER_SCORES = 0.38
 
-_LEAST_LEVEL = 0.5  # A level gets a term if its count is so many deviations of its noise.
+_USUAL_COLUMNS = 8  # With more, the outcome's histogram gains weight, so that the curves do not suffer.
+_LEAST_LEVEL, _SURE_LEVEL = 0.5, 0.1  # A level gets a term if its count is so many deviations, or its share so large.
 _PAIR_NOISE = 0.1  # As many terms are kept as leave this much noise on a correlation.
 _LEAST_TERMS, _MOST_COEFFICIENTS, _MOST_TERMS = 4, 240, 100
-_CROWD, _CROWD_EVENTS, _CROWD_CELLS = (12_000, 40_000), 2_000, 10_000_000
+_CROWD, _CROWD_EVENTS, _CROWD_CELLS = (12_000, 40_000), 2_000, 10_000_000  # The simulation's size, aim and limit.
 _REFINING_NOISE = 0.8  # In standard errors. Only with less noise on the main effects is any spent on refining them.
-_MOST_REFINED = 8
+_LEAST_REFINING, _MOST_REFINING = 0.1, 0.7  # Of the later scores' share.
+_REFINED_BY_NOISE, _LEAST_REFINED, _MOST_REFINED = (
+    2.5,
+    2,
+    8,
+)  # The first, over the noise, is how many terms are refined.
+_WIDEST_RADIUS = 3
 
 
 class Learning:
+    """Making one spends the count, and `model` spends the rest."""
+
     def __init__(self, curator: Curator, rng: np.random.Generator) -> None:
         self.curator, self.rng = curator, rng
         count = curator.count(COUNT)
@@ -50,7 +59,9 @@ class Learning:
         shares, terms = [margin.shares for margin in margins], []
         for place, margin in enumerate(margins):
             noise = np.min(margin.histograms.variances) ** 0.5 * np.sqrt(HISTOGRAMS[-1] / sum(HISTOGRAMS))
-            terms += terms_of(place, margin.cells, margin.shares, min(_LEAST_LEVEL * noise / self.patients, 0.1))
+            terms += terms_of(
+                place, margin.cells, margin.shares, min(_LEAST_LEVEL * noise / self.patients, _SURE_LEVEL)
+            )
         if not terms:
             return Copula(shares, terms), Hazards(outcome.shares, terms)
         size = self._crowd_size(outcome.shares, len(terms))
@@ -68,7 +79,7 @@ class Learning:
 
     def _learn_margins(self, margins: Sequence[Margin | OutcomeMargin]) -> None:
         weights = np.array([margin.weight for margin in margins])
-        weights[-1] *= max(len(margins) / 8, 1) ** 0.5
+        weights[-1] *= max(len(margins) / _USUAL_COLUMNS, 1) ** 0.5
         for number, share in enumerate(HISTOGRAMS):
             deviations = self.deviation / np.sqrt(sum(HISTOGRAMS)) * np.linalg.norm(weights) / weights
             phase = number / len(HISTOGRAMS)  # Edges that differ between rounds show more of the shape.
@@ -78,7 +89,7 @@ class Learning:
             patients = self.patients
             for margin, own, noisy in zip(margins, bins, released, strict=True):
                 margin.histograms.add(own, noisy)
-                for _ in range(2):
+                for _ in range(2):  # The prior is laid around the last estimate, so it needs one with this round in it.
                     margin.update(patients)
 
     def _strongest(self, terms: list[Term], scores: Array) -> list[Term]:
@@ -91,14 +102,14 @@ class Learning:
         hazards = evidence.crowd.hazards
         linear, events = np.arange(len(hazards.terms)), hazards.shares[1:].sum()
         noise = self._noise_in_errors(share, len(linear), events)
-        refining = share * float(np.clip(1 - noise / _REFINING_NOISE, 0, 0.7))
-        refining *= refining > 0.1 * share
+        refining = share * float(np.clip(1 - noise / _REFINING_NOISE, 0, _MOST_REFINING))
+        refining *= refining > _LEAST_REFINING * share
         evidence.fit()
         self._ask(evidence, linear, share - refining)
         evidence.fit()
         if refining:
             strongest = np.argsort(-np.square(hazards.coefficients[:, 1:]) @ hazards.shares[1:].sum(axis=1))
-            count = int(np.clip(2.5 / noise, 2, _MOST_REFINED))
+            count = int(np.clip(_REFINED_BY_NOISE / noise, _LEAST_REFINED, _MOST_REFINED))
             curved, changing = _refinements(hazards.terms, strongest[:count].tolist())
             for effects in filter(None, (curved, changing)):
                 self._ask(evidence, hazards.add(effects), refining * len(effects) / len(curved + changing))
@@ -123,7 +134,7 @@ class Learning:
 
     def _radius(self, share: float, terms: int, informative: float) -> float:
         """Where noise is slight, patients' parts are cut less."""
-        return float(np.clip(self._noise_in_errors(share, terms, informative) ** -0.5, 1, 3))
+        return float(np.clip(self._noise_in_errors(share, terms, informative) ** -0.5, 1, _WIDEST_RADIUS))
 
 
 def _refinements(terms: list[Term], strongest: list[int]) -> tuple[list[Effect], list[Effect]]:
