@@ -174,12 +174,12 @@ def test_given_seeds_and_saved_models(visits, tmp_path):
 def test_one_patient_s_many_rows_make_no_level_heap_or_extreme(visits, tmp_path):
     real = visits.assign(ward=np.random.default_rng(0).choice(["north", "south"], len(visits)))
     longest = real.patient.value_counts().index[:3]
-    real.loc[real.patient.isin(longest), ["marker", "ward"]] = 0.777, "isolation"
+    real.loc[real.patient.isin(longest), ["marker", "ward"]] = 0.727, "isolation"
     real.loc[real.patient == longest[0], "systolic"] = 260
     model = Synthesizer().fit(Cohort(real, **CLINIC))
     rows = model.sample(3_000)
-    assert set(rows.ward) == {"north", "south"} and rows.systolic.max() < 240 and not (rows.marker == 0.777).any()
-    assert rows.marker.between(0.765, 0.785).sum() < 1.5 * rows.marker.between(0.665, 0.765).sum() / 5
+    assert set(rows.ward) == {"north", "south"} and rows.systolic.max() < 240 and not (rows.marker == 0.727).any()
+    assert rows.marker.between(0.715, 0.735).sum() < 1.25 * rows.marker.between(0.615, 0.715).sum() / 5
     model.save(tmp_path / "model")
     assert not re.search(rb"isolation|\b260\.0\b", np.load(tmp_path / "model")["tree"].tobytes())
 
@@ -277,7 +277,9 @@ def test_evaluate_scores_histories(visits):
 
 def test_from_check_to_release(visits, cli):
     visits.to_csv("in.csv", index=False)
-    assert cli("check", "in.csv", "--out", "d.yaml").status == 0
+    unconfirmed = cli("check", "in.csv")
+    assert unconfirmed.status == 2 and "add --id 'patient' --visit 'month'" in unconfirmed.err
+    assert cli("check", "in.csv", "--id", "patient", "--visit", "month", "--out", "d.yaml").status == 0
     assert yaml.safe_load(Path("d.yaml").read_text()).items() >= CLINIC.items()
     assert cli("release", "in.csv", "--dictionary", "d.yaml", "--seed", 0, "--out", "out").status == 0
     page = Path("out-report.html").read_text()

@@ -19,6 +19,7 @@ from survsynth.generators.private.declared_rules import declared_rules
 from survsynth.io.formats import raw_table
 from survsynth.io.reading import cohort_in
 from survsynth.privacy.guard import guarded
+from survsynth.rules.conduct import Conduct
 from survsynth.rules.finding import notices_of, rules_of
 from survsynth.rules.keeping import Keeper
 from survsynth.tasks.proposing import with_proposed_roles
@@ -51,8 +52,23 @@ def _confirmed(public: Declaration, cohort: Cohort) -> str:
     return yaml.safe_dump(public.model_dump(mode="json", exclude_defaults=True), sort_keys=False, allow_unicode=True)
 
 
+def _refuse_unconfirmed(file: str, given: Declaration, proposed: Declaration) -> None:
+    """Repeats may be a faulty join, so only the user can say that they are histories."""
+    flags = f"--id {proposed.id!r} " + (
+        f"--visit {proposed.visit!r}" if proposed.visit else f"--entry {proposed.entry!r}"
+    )
+    try:
+        cohort_in(file, proposed.changed(id=None, visit=None, entry=None))
+        problems: tuple[str, ...] = (f"Patients repeat, by {proposed.id!r}.",)
+    except InputError as error:
+        problems = error.problems
+    raise InputError(*problems, f"The rows look like histories. If they are, add {flags}.")
+
+
 def _dictionary(file: str, given: Declaration) -> str:
     cohort = cohort_in(file, given, with_proposed_roles)
+    if cohort.schema.history and not (given.visit or given.entry):
+        _refuse_unconfirmed(file, given, cohort.declaration)
     names = [*cohort.frame, *cohort.dropped]
     if says_everything(given, names):
         return _confirmed(given, cohort)
@@ -65,14 +81,16 @@ def _dictionary(file: str, given: Declaration) -> str:
     for role, names in proposed.items():
         named = ", ".join(names) if role == "endpoint" else names
         tell([f"Proposed from the values: {role} is {named}. Confirm it in the dictionary."])
-    tell([f"{len(cohort)} rows and {len(cohort.schema.covariates)} covariates.", *cohort.notices, *giveaways(cohort)])
-    rng = random_stream(0)
-    tell(f"The guard will act: {notice}" for notice in guarded(Keeper(cohort, rules, rng).modelled(cohort), rng)[1])
+    rng, firsts = random_stream(0), cohort.at_first_rows(until_first_event=True)
+    tell([f"{len(cohort.frame)} rows and {len(cohort.schema.covariates)} covariates.", *cohort.notices])
+    tell([*giveaways(firsts), *(Conduct(cohort).notices if cohort.schema.history else ())])
+    keeper = Keeper(firsts, [] if cohort.schema.history else rules, rng)
+    tell(f"The guard will act: {notice}" for notice in guarded(keeper.modelled(firsts), rng)[1])
     tell(notices_of(rules, cohort))
     kept: dict[str, dict[str, Any]] = {name: {"drop": True} for name in cohort.dropped}
     for name in (*cohort.schema.names, *cohort.dropped):
         kept[name] = kept.get(name, {}) | declared.column(name).model_dump(mode="json", exclude_defaults=True)
-    heading = declared.model_dump(include={"visit", "decimal", "encoding", "distinct_patients"}, exclude_defaults=True)
+    heading = declared.model_dump(include={"decimal", "encoding", "distinct_patients"}, exclude_defaults=True)
     heading |= date_order_of(cohort.schema.columns)
     heading["rules"] = [rule.text for rule in rules if not rule.nearly]
     if nearly := [rule.text for rule in rules if rule.nearly]:

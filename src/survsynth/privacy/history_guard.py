@@ -28,7 +28,7 @@ def guarded_histories(
             values = np.where(common_levels(values, patient, False, rng) == values, values, 0)
         elif name in (schema.start, schema.time) and isinstance(column, Number):
             values = values if isinstance(column, Date) else _times_on_grid(cohort, column, values)
-        else:
+        elif is_fixed or not isinstance(column, Date):  # A changing date is guarded later, as a span.
             values = _common(column, values, patient, rng)
             values = values[first_rows(patient)][patient] if is_fixed else values
         moved = (values != cohort.values[name]) & ~np.isnan(values)

@@ -95,6 +95,8 @@ def require_public(declared: Declaration) -> None:
 
 def fit_protected(spec: Spec, seed: int, cohort: Cohort) -> tuple[Generator, Protection, list[str]]:
     """The fitted generator, the strongest protection that it and the cohort allow, and what the user should know."""
+    if cohort.schema.history:
+        return _fit_histories(spec, seed, cohort)
     is_noisy = issubclass(spec.kind, NoisyGenerator)
     if is_noisy and (cohort.declaration.public or spec.kind.only_guaranteed):
         return _fit_guaranteed(spec, seed, cohort)
@@ -103,6 +105,15 @@ def fit_protected(spec: Spec, seed: int, cohort: Cohort) -> tuple[Generator, Pro
     guarded = Guarded.around(spec).build(seed).fit(cohort)
     unclaimed = ["No epsilon is claimed: that needs a full dictionary that says public: true."] * is_noisy
     return guarded, Guard(), guarded.notices + unclaimed
+
+
+def _fit_histories(spec: Spec, seed: int, cohort: Cohort) -> tuple[Generator, Protection, list[str]]:
+    from survsynth.privacy.guarded_histories import GuardedHistories  # It loads cascade, which other methods need not.
+
+    if spec.kind.Settings is not GuardedHistories.Settings:
+        raise InputError("Only cascade can model several rows a patient. Use it, or keep one row for each.")
+    generator = GuardedHistories(GuardedHistories.Settings(**spec.options), seed).fit(cohort)
+    return generator, Guard(), generator.notices
 
 
 def _fit_guaranteed(spec: Spec, seed: int, cohort: Cohort) -> tuple[Generator, Protection, list[str]]:

@@ -17,9 +17,8 @@ from survsynth.core.stored import Stored
 from survsynth.generators.base import Generator
 from survsynth.generators.registry import generator_spec
 from survsynth.io.writing import write_table
-from survsynth.privacy.fitting import fit_any
 from survsynth.privacy.guarded import Guarded
-from survsynth.privacy.protection import Guarantee, Guard, Protection
+from survsynth.privacy.protection import Guarantee, Guard, Protection, fit_protected
 
 log = logging.getLogger("survsynth")
 
@@ -61,7 +60,7 @@ class Synthesizer(Stored):
         if not isinstance(cohort, Cohort):
             raise InputError("fit takes a Cohort: wrap the table in Cohort(frame, time=..., event=...).")
         spec = generator_spec(self.method, self.options)
-        self.generator, self.protection, actions = fit_any(spec, self.seed, cohort)
+        self.generator, self.protection, actions = fit_protected(spec, self.seed, cohort)
         self.notices = [*cohort.notices, *actions]
         for notice in self.notices:
             log.warning(notice)

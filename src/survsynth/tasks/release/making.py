@@ -17,10 +17,9 @@ from survsynth.core.errors import InputError
 from survsynth.generators.registry import generator_spec
 from survsynth.predictors.registry import predictor_spec
 from survsynth.privacy.audit import Check, Limit, Trial, audit
-from survsynth.privacy.fitting import fit_any
 from survsynth.privacy.guard import require_enough
 from survsynth.privacy.nearness import Risk
-from survsynth.privacy.protection import Protection
+from survsynth.privacy.protection import Protection, fit_protected
 from survsynth.rules.conduct import Conduct
 from survsynth.rules.finding import impossible, rules_of
 from survsynth.rules.language import Rule
@@ -145,7 +144,7 @@ def _further_folds(cohort: Cohort, synthesizer: Synthesizer) -> Iterator[Array]:
 def _rehearsal(cohort: Cohort, held: Array, synthesizer: Synthesizer, rows: int) -> Trial:
     """The same method, fitted without other patients. Its rows are only attacked."""
     train, spec = cohort.subset(~held), generator_spec(synthesizer.method, synthesizer.options)
-    frame = fit_any(spec, synthesizer.seed, train)[0].sample(rows)
+    frame = fit_protected(spec, synthesizer.seed, train)[0].sample(rows)
     train, synthetic, held_out = on_one_schema(train, frame, cohort.subset(held))
     return Trial(train, held_out, synthetic, held)
 
