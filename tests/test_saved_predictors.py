@@ -1,6 +1,7 @@
 """Saved risk models. The files in saved_predictors are never regenerated."""
 
 import json
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -151,14 +152,14 @@ def test_dates_and_late_entry_are_saved_too(tmp_path):
 def test_nothing_is_overwritten_and_the_wrong_file_is_refused(cli, inputs):
     source = inputs / "clean-control.csv"
     Path("mine").write_text("precious")
-    predicting = f"--predict {source} --horizons 100 --out"
+    predicting = f"--predict {shlex.quote(str(source))} --horizons 100 --out"
     for arguments, message in {
         "--save mine": "never replaces",
         f"--save same.csv {predicting} same.csv": "the same file",
         "--save model --horizons 100": "together",
         "": "or --save",
     }.items():
-        result = cli("risk", source, "--model", "cox", *arguments.split())
+        result = cli("risk", source, "--model", "cox", *shlex.split(arguments))
         assert result.status == 2 and message in result.err
     generator = SAVED.with_name("saved_models") / "2-cascade.npz"
     for model, message in (("mine", "damaged"), (generator, "not a saved risk model")):
