@@ -266,3 +266,13 @@ def test_another_spelling_of_the_event_is_no_competing_cause(spelling, tmp_path)
     pd.DataFrame({"time": range(1, 42), "event": events}).to_csv(tmp_path / "in.csv", index=False)
     cohort = read_cohort(tmp_path / "in.csv", "time", "event")
     assert cohort.schema.causes == ("Dead",) and cohort.event.sum() == 21
+
+
+@pytest.mark.parametrize("negative", ["({})", "{}-"])
+def test_negatives_as_accounts_write_them(negative, tmp_path):
+    changes = np.arange(-30, 10) + 0.25
+    cells = [negative.format(-change) if change < 0 else change for change in changes]
+    pd.DataFrame({"time": np.arange(40) * 7 % 41 + 1, "event": [0, 1] * 20, "change": cells}).to_csv(
+        tmp_path / "in.csv", index=False
+    )
+    assert read_cohort(tmp_path / "in.csv", "time", "event").frame.change.tolist() == changes.tolist()

@@ -9,6 +9,8 @@ _NUMERAL = re.compile(
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d*)?|\d[\d.,]*|[.,]\d+)(?P<exponent>[eE][-+]?\d+)?"
     rf"(?P<suffix> ?(?:%|{_CURRENCY}|[^\W\d][\w/²^]{{0,9}}))?",
 )
+# As accounts write a negative. Without decimals, (1) and 1- are as likely to be codes.
+_ACCOUNTED = re.compile(r"^(?:\((\d[\d.,]*[.,]\d+)\)|(\d[\d.,]*[.,]\d+)-)$")
 # Digits that can be read with each decimal mark.
 _READABLE = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}(,\d\d\d?)*,\d{3})(\.\d*)?"),
@@ -31,7 +33,7 @@ class Numeral(NamedTuple):
 def numeral(cell: object) -> Numeral | None:
     if not isinstance(cell, str):
         return Numeral({".": float(cell), ",": float(cell)}) if isinstance(cell, int | float) else None
-    if not (parts := _NUMERAL.fullmatch(cell)):
+    if not (parts := _NUMERAL.fullmatch(_ACCOUNTED.sub(r"-\1\2", cell))):
         return None
     digits = re.sub("[ '’]", "", parts["digits"])
     sign = "-" if parts["late_sign"] or parts["sign"] in ("-", "−", "–") else ""
