@@ -52,7 +52,7 @@ def _confirmed(public: Declaration, cohort: Cohort) -> str:
     return yaml.safe_dump(public.model_dump(mode="json", exclude_defaults=True), sort_keys=False, allow_unicode=True)
 
 
-def _refuse_unconfirmed(file: str, given: Declaration, proposed: Declaration) -> None:
+def _refuse_unconfirmed(file: str, proposed: Declaration) -> None:
     """Repeats may be a faulty join, so only the user can say that they are histories."""
     flags = f"--id {proposed.id!r} " + (
         f"--visit {proposed.visit!r}" if proposed.visit else f"--entry {proposed.entry!r}"
@@ -68,7 +68,7 @@ def _refuse_unconfirmed(file: str, given: Declaration, proposed: Declaration) ->
 def _dictionary(file: str, given: Declaration) -> str:
     cohort = cohort_in(file, given, with_proposed_roles)
     if cohort.schema.history and not (given.visit or given.entry):
-        _refuse_unconfirmed(file, given, cohort.declaration)
+        _refuse_unconfirmed(file, cohort.declaration)
     names = [*cohort.frame, *cohort.dropped]
     if says_everything(given, names):
         return _confirmed(given, cohort)

@@ -72,7 +72,8 @@ class GuardedHistories(Generator):
         for lookup in (rule for rule in varying if isinstance(rule, Lookup)):
             lookup.forget_all_but(safe.schema)
         self.walker = Histories(safe, ends_in_events, conduct, varying, self.settings.coefficient_noise, rng)
-        own = [notice for notice in self.first.notices if "rule" not in notice]
+        of_rules = notices_of(self.first.keeper.rules, firsts) if self.first.keeper else []
+        own = [notice for notice in self.first.notices if notice not in of_rules]
         self.notices = [
             *conduct.notices,
             *(f"On the first rows: {notice}" for notice in own),

@@ -29,13 +29,19 @@ def rules_of(cohort: Cohort) -> list[Rule]:
     return rules + [rule for rule in _of_roles(cohort) if rule.text.replace(" < ", " <= ") not in said]
 
 
-def impossible(rules: Iterable[Rule], cohort: Cohort, nearly_too: bool = False, like: Cohort | None = None) -> Array:
-    """Which patients break a rule that every real one keeps or, in a history, the conduct of the real cohort `like`."""
+def breaches(rules: Iterable[Rule], cohort: Cohort, like: Cohort | None = None) -> dict[str, Array]:
+    """Which patients break each rule and, in a history, each part of the conduct of the real cohort `like`."""
     schema, values, patient = cohort.schema, cohort.values, cohort.timeline.patient
-    broken = [rule.broken(schema, values) for rule in rules if nearly_too or not rule.nearly]
+    broken = {rule.text: rule.broken(schema, values) for rule in rules}
     if like and schema.history:
-        broken += Conduct(like).broken(schema, values, patient).values()
-    return np.bincount(patient, np.any([np.zeros(len(patient), dtype=bool), *broken], axis=0)) > 0
+        broken |= Conduct(like).broken(schema, values, patient)
+    return {text: np.bincount(patient, rows) > 0 for text, rows in broken.items()}
+
+
+def impossible(rules: Iterable[Rule], cohort: Cohort, nearly_too: bool = False, like: Cohort | None = None) -> Array:
+    """Which patients break anything that every real one keeps."""
+    found = breaches((rule for rule in rules if nearly_too or not rule.nearly), cohort, like)
+    return np.any([np.zeros(len(cohort), dtype=bool), *found.values()], axis=0)
 
 
 def notices_of(rules: list[Rule], cohort: Cohort) -> list[str]:

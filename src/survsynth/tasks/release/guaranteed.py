@@ -7,7 +7,7 @@ from survsynth.generators.private.declared_rules import declared_rules
 from survsynth.generators.registry import generator_spec
 from survsynth.privacy.protection import stands_in_for_an_audit
 from survsynth.tasks.release.folder import TEMPLATES
-from survsynth.tasks.release.making import Release, RuleCount
+from survsynth.tasks.release.making import Release, rule_counts
 from survsynth.tasks.release.page import report_page
 from survsynth.tasks.synthesize import Synthesizer
 
@@ -36,12 +36,8 @@ def guaranteed_release(cohort: Cohort, synthesizer: Synthesizer, rows: int | Non
 def guaranteed_page(release: Release, group: Column | None, output_hash: str | None) -> str:
     """The usual report or, where the real rows defeat the comparison, a page that says why."""
     try:
-        counts = [
-            RuleCount(
-                rule.text, *(int(rule.broken(t.schema, t.values).sum()) for t in (release.train, release.synthetic))
-            )
-            for rule in declared_rules(release.train.declaration, release.synthesizer.schema)
-        ]
+        rules = declared_rules(release.train.declaration, release.synthesizer.schema)
+        counts = rule_counts(rules, release.train, release.synthetic)
         compared = release._replace(notices=release.notices + giveaways(release.train), rules=counts)
         return report_page(compared, group, output_hash)
     except Exception as error:  # Whatever it is, it came from the real rows, so it must not stop the folder.

@@ -20,8 +20,7 @@ from survsynth.privacy.audit import Check, Limit, Trial, audit
 from survsynth.privacy.guard import require_enough
 from survsynth.privacy.nearness import Risk
 from survsynth.privacy.protection import Protection, fit_protected
-from survsynth.rules.conduct import Conduct
-from survsynth.rules.finding import impossible, rules_of
+from survsynth.rules.finding import breaches, impossible, rules_of
 from survsynth.rules.language import Rule
 from survsynth.tasks.downstream import BEST, downstream_rows, horizons_of
 from survsynth.tasks.evaluate import as_frame, beside_real
@@ -29,9 +28,8 @@ from survsynth.tasks.synthesize import Synthesizer
 
 LEAST_AUDITED = 100
 _FOLDS = 5
-_LEAST_HELD_OUT = (
-    500  # A threshold that accuses 1% needs a few patients above it, so a small cohort is dealt out again.
-)
+# A threshold that accuses 1% needs a few patients above it, so a small cohort is dealt out again.
+_LEAST_HELD_OUT = 500
 _ENOUGH_HELD_OUT = 3_000  # With so many, every interval is narrow enough to decide, and no more folds are fitted.
 _MODELS = {"cox": {"ridge": 5}, "xgboost-aft": {"min_child_weight": 10, "max_depth": 3}}
 _MOST_GROUPS = 12
@@ -114,8 +112,7 @@ def make_release(cohort: Cohort, synthesizer: Synthesizer, rows: int) -> Release
     checks = audit(itertools.chain([written], rehearsals), synthesizer.seed)
     rules = [] if synthesizer.schema.declared else rules_of(train)
     controls = audit([written._replace(synthetic=train)], synthesizer.seed)
-    real, made = (_breaches(rules, train, table) for table in (train, synthetic))
-    counts = [RuleCount(text, real[text], made[text]) for text in real]
+    counts = rule_counts(rules, train, synthetic)
     if rules:
         checks["impossible"], controls["impossible"] = (
             Check(_IMPOSSIBLE, Risk(float(impossible(rules, table, like=train).sum()), 0))
@@ -125,12 +122,9 @@ def make_release(cohort: Cohort, synthesizer: Synthesizer, rows: int) -> Release
     return Release(synthesizer, frame, train, synthetic, held_out, checks, controls, notices, 1 + len(further), counts)
 
 
-def _breaches(rules: list[Rule], train: Cohort, table: Cohort) -> dict[str, int]:
-    """How many of the table's patients break each rule, and each thing that the real histories keep to."""
-    schema, values, patient = table.schema, table.values, table.timeline.patient
-    broken = {rule.text: rule.broken(schema, values) for rule in rules}
-    broken |= Conduct(train).broken(schema, values, patient) if schema.history else {}
-    return {text: len(set(patient[rows].tolist())) for text, rows in broken.items()}
+def rule_counts(rules: list[Rule], train: Cohort, synthetic: Cohort) -> list[RuleCount]:
+    real, made = (breaches(rules, table, like=train) for table in (train, synthetic))
+    return [RuleCount(text, int(real[text].sum()), int(made[text].sum())) for text in real]
 
 
 def _further_folds(cohort: Cohort, synthesizer: Synthesizer) -> Iterator[Array]:

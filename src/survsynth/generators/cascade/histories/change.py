@@ -10,9 +10,8 @@ from survsynth.core.stored import Stored
 from survsynth.generators.cascade.histories.steps import FLAG, fitted_step
 
 _FEW_LEVELS = 5  # With no more, a flag for each last level says how often it stays.
-_CARRIED = (
-    0.15  # The share of values that repeat the last one beyond chance, from which repeating is a step of its own.
-)
+# The share of values that repeat the last one beyond chance, from which repeating is a step of its own.
+_CARRIED = 0.15
 _REDRAWS = 3
 
 

@@ -16,7 +16,7 @@ from survsynth.stats.margins import noisy_counts, safe_bounds, smooth_margin
 from survsynth.stats.quantiles import Quantiles
 from survsynth.stats.repeated import common_numbers, without_own_heaps
 
-_NO_MORE, _BEFORE_THE_END, _AT_THE_END = 0, 1, 2
+_BEFORE_THE_END, _AT_THE_END = 1, 2  # Where the next row is. 0 means that there is none.
 _DETAIL = 2  # Waits have sharper peaks than a measurement.
 _ENOUGH_FOR_A_MARGIN = 30
 _OUTERMOST_SHARE = 2e-3
