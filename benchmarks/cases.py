@@ -110,7 +110,7 @@ def gan_steps(*_):
 
     settings, square, steps = AdversarialSettings(), torch.rand(1_000, 1_000), {}
     for rows in (128, 500):
-        game, condition = Game(RowGenerator(4, (4,) * 11, 12, settings), 12, settings), torch.rand(rows, 12)
+        game, condition = Game(RowGenerator(4, (4,) * 11, 12, settings), 12, settings, rows), torch.rand(rows, 12)
         step = partial(game.step, torch.rand(rows, 48), condition, condition)
         with torch.profiler.profile(with_flops=True) as profile:
             step()

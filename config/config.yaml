@@ -15,6 +15,7 @@ groups:
     - without-imbalanced-sampling
     - without-temporal-sampling
     - without-conditional-gan
+    - untrained-gan
     - cascade
   censoring: [survivalgan-paper, censoring-network, cascade]
   vae: [survivalgan-paper, survivalvae, ctgan, tvae, cascade]
@@ -73,6 +74,7 @@ methods:
   without-imbalanced-sampling: {label: without imbalanced sampling, like: survivalgan-paper, options: {sampling: none}}
   without-temporal-sampling: {label: without temporal sampling, like: survivalgan-paper, options: {sampling: event}}
   without-conditional-gan: {label: without conditional GAN, like: survivalgan-paper, options: {condition: none}}
+  untrained-gan: {label: with an untrained GAN, like: survivalgan-paper, options: {covariate_options: {max_steps: 1}}}
   censoring-network: {label: with censoring network, like: survivalgan-paper, options: {censoring_network: true}}
   survivalvae: {label: SurvivalVAE, like: survivalgan-paper, options: {covariates: vae}}
   survivalgmm: {label: SurvivalGMM, like: survivalgan-paper, options: {covariates: gmm}}

@@ -41,9 +41,10 @@ methods:
         embedding: 128
   survivalgmm: {like: null, options: *paper}
   adsgan: {options: *table-6}
-  ctgan: {options: {<<: *table-8, learning_rate: 2.0e-4, generator_pace: 1}}
+  ctgan: {options: {<<: *table-8, learning_rate: 2.0e-4, generator_pace: 1, cooling: 1, pack: 10}}
   tvae: {options: *tvae}
-  nflows: {options: {epochs: 500, max_steps: null, patience: null, blocks: 1, average: 0, batch_size: 100, learning_rate: 1.0e-3}}
+  nflows:
+    options: {<<: *table-8, epochs: 500, blocks: 1, dropout: 0.1, batch_size: 100, learning_rate: 1.0e-3}
 
 model_options:
   deephit: {<<: *deephit, durations: 1000}

@@ -35,6 +35,11 @@ class Generator(Estimator):
         """What per-patient data a model with these settings needs in order to sample, if any."""
         return cls.needs
 
+    @classmethod
+    def exposure(cls, settings: Any) -> str | None:
+        """How these settings put real patients in the rows, if they do. Only studies may then use them."""
+        return None
+
     def sample(self, rows: int, given: Mapping[str, Any] | None = None, seed: int | None = None) -> pd.DataFrame:
         """Exactly `rows` rows; the same seed gives the same ones. `Condition` describes `given`."""
         if not 1 <= rows <= MAX_ROWS:

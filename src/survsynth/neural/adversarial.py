@@ -1,10 +1,11 @@
 """The Wasserstein GAN with gradient penalty (Gulrajani et al. 2017) that SurvivalGAN, CTGAN and ADS-GAN share."""
 
 from collections.abc import Callable, Sequence
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from survsynth.core.arrays import Array
@@ -12,8 +13,11 @@ from survsynth.neural.critic import Critic
 from survsynth.neural.layout import GeneratorTraining, Layout
 from survsynth.neural.networks import MLP, Activation, Network, quick_products, seeded
 
-# A young generator has the margins right and nothing else, and on a few held-out rows that can score best.
-BURN_IN = 700
+_BASE_STEPS, _BASE_ROWS = 1_500, 10_000
+# Past the base, steps grow as this power of the rows, up to the limit.
+_GROWTH_POWER, _MAX_GROWTH = 0.6, 8
+# A generator at a steady rate keeps about 87% of each number's spread, which many rows show as bias. Cooling mends it.
+_COOLING_POWER = 2.5
 
 
 class AdversarialSettings(GeneratorTraining):
@@ -32,7 +36,22 @@ class AdversarialSettings(GeneratorTraining):
     weight_decay: float = 1e-3
     # The generator's share of the learning rate. At 1 it outruns the critic and collapses (Heusel et al. 2017).
     generator_pace: PositiveFloat = 0.2
-    max_steps: PositiveInt | None = 1_500
+    cooling: float = Field(1, ge=1)  # The generator's rate falls by this factor over the training.
+    max_steps: PositiveInt | None = None
+    # A young generator has the margins right and nothing else, and on a few held-out rows that can score best.
+    burn_in: NonNegativeInt = 700
+
+    follows_rows: ClassVar[bool] = True
+
+    def for_rows(self, rows: int) -> Self:
+        """With neither `epochs` nor `max_steps` given, more rows get a longer training that ends more gently."""
+        if self.epochs or self.max_steps:
+            return self
+        growth = float(np.clip((rows / _BASE_ROWS) ** _GROWTH_POWER, 1, _MAX_GROWTH))
+        added = round(_BASE_STEPS * (growth - 1))
+        return self.changed(
+            max_steps=_BASE_STEPS + added, burn_in=self.burn_in + added, cooling=self.cooling * growth**_COOLING_POWER
+        )
 
 
 class RowGenerator(Network):
@@ -66,16 +85,18 @@ class RowGenerator(Network):
 
 
 class Game:
-    """One critic step and one generator step for each batch."""
+    """One critic step and one generator step for each batch, of the training that `settings` give to `rows` rows."""
 
-    def __init__(self, generator: RowGenerator, context: int, settings: AdversarialSettings) -> None:
-        self.generator, self.settings = generator.to(settings.hardware), settings
+    def __init__(self, generator: RowGenerator, context: int, settings: AdversarialSettings, rows: int) -> None:
+        self.settings = settings = settings.for_rows(rows)
+        self.generator = generator.to(settings.hardware)
         inputs = (generator.layout.width + context) * settings.pack
         self.critic = Critic(inputs, settings.critic, settings.critic_dropout).to(settings.hardware)
         self.generator_optimiser, self.critic_optimiser = (
             settings.adam(network.parameters(), betas=(0.0, 0.9)) for network in (generator, self.critic)
         )
         self.generator_optimiser.rate *= settings.generator_pace
+        self.cooling_a_step = settings.cooling ** (1 / settings.batching(rows)[2])
 
     @quick_products()
     def step(
@@ -86,6 +107,7 @@ class Game:
         penalty: Callable[[Tensor, Tensor], Tensor] | None = None,
     ) -> Tensor:
         """The generator sees `condition` and the critic `context`. `penalty` takes the raw and finished rows."""
+        self.generator_optimiser.rate /= self.cooling_a_step
         raw = self.generator.raw(condition)
         fake = self.generator.layout.activate(raw)  # One generator pass serves both updates.
         real_packs, fake_packs = self._packed(real, context), self._packed(fake, context)

@@ -35,18 +35,19 @@ class DATE(Predictor):
     stored = ["unit", "generator"]
 
     def _learn(self, x: Array, time: Array, event: Array) -> None:
-        self._adversarial_fit(x, time, event[:, None] == np.arange(1, self.causes + 1))
+        seen = event[:, None] == np.arange(1, self.causes + 1)
+        self._adversarial_fit(x, time, seen, ~seen)
 
-    def _adversarial_fit(self, x: Array, time: Array, seen: Array) -> None:
-        """`seen[i, k]` says that row i's time is its net time k. Its other net times are only known to be later."""
+    def _adversarial_fit(self, x: Array, time: Array, seen: Array, later: Array) -> None:
+        """`seen[i, k]` says that row i's time is its output k, and `later[i, k]` that this output is after it."""
         settings, device, rng = self.settings, self.settings.hardware, random_stream(self.seed)
         self.unit = float(time.mean())
-        inputs, times, exact = tensor(x, device), tensor(time[:, None] / self.unit, device), tensor(seen, device)
+        inputs, times, exact, bounded = (tensor(part, device) for part in (x, time[:, None] / self.unit, seen, later))
         rows, held = settings.split(seen.argmax(axis=1) + seen.any(axis=1), rng)
 
         def supervised(drawn: Tensor, batch: Array) -> Tensor:
             too_early, distortion = (times[batch] - drawn).relu(), (times[batch] - drawn).abs()
-            return _mean_where(too_early, 1 - exact[batch]) + _mean_where(distortion, exact[batch])
+            return _mean_where(too_early, bounded[batch]) + _mean_where(distortion, exact[batch])
 
         def judge(batch: Array, time: Tensor) -> Tensor:
             return discriminator(torch.cat([inputs[batch], exact[batch] * time, exact[batch]], dim=1))
@@ -84,10 +85,14 @@ class DATE(Predictor):
 
 
 class DATETimes(DATE):
-    """DATE in place of SurvivalGAN's time regressor. Censoring is one more net time."""
+    """DATE in place of SurvivalGAN's time regressor, with the same task: the time given the row's outcome.
+
+    So a row trains its own outcome's output alone. Net times would put events where censoring has long hidden them.
+    """
 
     def _learn(self, x: Array, time: Array, event: Array) -> None:
-        self._adversarial_fit(x, time, event[:, None] == np.arange(self.causes + 1))
+        seen = event[:, None] == np.arange(self.causes + 1)
+        self._adversarial_fit(x, time, seen, np.zeros_like(seen))
 
     def times(self, values: dict[str, Array], event: Array, rng: np.random.Generator) -> Array:
         x = self.design(values)

@@ -50,7 +50,10 @@ class Synthesizer(Stored):
     def __init__(self, method: str = "cascade", seed: int = 0, **options: Any) -> None:
         if not 0 <= seed < 2**32:
             raise InputError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
-        self.method, self.seed, self.options = method, seed, generator_spec(method, options).options
+        spec = generator_spec(method, options)
+        if exposure := spec.kind.exposure(spec.build(seed).settings):
+            raise InputError(f"{exposure}.")
+        self.method, self.seed, self.options = method, seed, spec.options
         self.generator: Generator | None = None
         self.protection: Protection = Guard()
         self.notices: list[str] = []

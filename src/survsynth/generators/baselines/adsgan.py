@@ -6,7 +6,7 @@ from torch import Tensor
 
 from survsynth.core.arrays import Array
 from survsynth.generators.baselines.whole_table import WholeTableGenerator
-from survsynth.neural.adversarial import BURN_IN, AdversarialSettings, Game, RowGenerator, energy_criterion
+from survsynth.neural.adversarial import AdversarialSettings, Game, RowGenerator, energy_criterion
 from survsynth.neural.layout import Encoded, generate
 from survsynth.neural.networks import tensor
 from survsynth.neural.training import train
@@ -25,7 +25,7 @@ class ADSGAN(WholeTableGenerator):
         settings, (rows, held), sizes = self.settings, split, self.encoder.sizes
         self.records = encoded
         self.network = RowGenerator(self.encoder.scalars, sizes, self.encoder.scalars + sum(sizes), settings)
-        game = Game(self.network, 0, settings)
+        game = Game(self.network, 0, settings, len(rows))
         data = self.network.layout.pack(*encoded)
         self.network.layout.start_from(data)
         weights = tensor(identifying_weights(*encoded, sizes), data.device)
@@ -39,15 +39,8 @@ class ADSGAN(WholeTableGenerator):
             return game.step(data[batch], source, source[:, :0], nearness)
 
         probe = data[rng.choice(rows, 1_000)]
-        return train(
-            self.network,
-            step,
-            energy_criterion(data[held], lambda net, _: net(probe)),
-            rows,
-            settings,
-            rng,
-            burn_in=BURN_IN,
-        )
+        criterion = energy_criterion(data[held], lambda network, _: network(probe))
+        return train(self.network, step, criterion, rows, game.settings, rng)
 
     def _generate(self, rows: int, rng: np.random.Generator) -> Encoded:
         layout, chosen = self.network.layout, np.resize(rng.permutation(self.rows), rows)

@@ -1,4 +1,4 @@
-"""CTGAN (Xu et al. 2019): a packed critic, training by sampling, and a loss for ignoring the condition."""
+"""CTGAN (Xu et al. 2019): training by sampling, and a loss for ignoring the condition."""
 
 import numpy as np
 import torch
@@ -7,7 +7,7 @@ from torch import Tensor
 
 from survsynth.core.arrays import Array
 from survsynth.generators.baselines.whole_table import WholeTableGenerator
-from survsynth.neural.adversarial import BURN_IN, AdversarialSettings, Game, RowGenerator, energy_criterion
+from survsynth.neural.adversarial import AdversarialSettings, Game, RowGenerator, energy_criterion
 from survsynth.neural.layout import Encoded, generate
 from survsynth.neural.networks import Activation
 from survsynth.neural.training import train
@@ -21,8 +21,9 @@ class CTGAN(WholeTableGenerator):
         batch_norm: bool = True
         noise: PositiveInt = 10
         critic: tuple[int, ...] = (256, 256)
-        critic_dropout: float = 0.5
-        pack: PositiveInt = 10
+        # No packs and little dropout, as in synthcity. Xu et al.'s packs of 10 and dropout of 0.5 score far worse.
+        generator_pace: PositiveFloat = 0.4
+        cooling: float = Field(10, ge=1)
         batch_size: int = Field(250, ge=2)
         learning_rate: PositiveFloat = 1e-3
         weight_decay: float = 1e-6
@@ -38,7 +39,7 @@ class CTGAN(WholeTableGenerator):
         settings, (rows, held), sizes = self.settings, split, self.encoder.sizes
         discrete = np.repeat([not column.continuous for column in self.encoder.columns], sizes)
         self.network = RowGenerator(self.encoder.scalars, sizes, int(discrete.sum()), settings)
-        game, layout = Game(self.network, int(discrete.sum()), settings), self.network.layout
+        game, layout = Game(self.network, int(discrete.sum()), settings, len(rows)), self.network.layout
         data = layout.pack(*encoded)
         layout.start_from(data)
         # A condition is one level of one discrete column.
@@ -59,7 +60,7 @@ class CTGAN(WholeTableGenerator):
 
         probe = self._condition(rng.choice(len(counts), 1_000, p=self.frequencies)).to(data.device)
         criterion = energy_criterion(data[held], lambda network, _: network(probe))
-        return train(self.network, step, criterion, rows, settings, rng, burn_in=BURN_IN)
+        return train(self.network, step, criterion, rows, game.settings, rng)
 
     def _condition(self, chosen: Array) -> Tensor:
         return torch.nn.functional.one_hot(torch.tensor(chosen), len(self.frequencies)).float()

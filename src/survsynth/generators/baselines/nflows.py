@@ -5,30 +5,34 @@ import torch
 import zuko
 from pydantic import Field, PositiveFloat, PositiveInt
 from scipy.special import ndtr, ndtri
-from torch import Tensor
+from torch import Tensor, nn
 
 from survsynth.core.arrays import Array
 from survsynth.generators.baselines.whole_table import WholeTableGenerator
 from survsynth.neural.layout import Encoded, GeneratorTraining
-from survsynth.neural.networks import Network, seeded, tensor
+from survsynth.neural.networks import Dropout, Network, seeded, tensor
 from survsynth.neural.training import train
 
 
 class CouplingFlow(Network):
     """Affine couplings whose masks come in complementary pairs, so that every column is transformed."""
 
-    def __init__(self, features: int, blocks: int, hidden: tuple[int, ...]) -> None:
+    def __init__(self, features: int, blocks: int, hidden: tuple[int, ...], dropout: float = 0) -> None:
         super().__init__()
         self.features = features
         masks = [torch.randperm(features) < features // 2 for _ in range(blocks)]
+
+        def activation() -> nn.Module:
+            return nn.Sequential(nn.ReLU(), Dropout(dropout)) if dropout else nn.ReLU()
+
         couplings = [
-            zuko.flows.GeneralCouplingTransform(features, mask=half, hidden_features=hidden)
+            zuko.flows.GeneralCouplingTransform(features, mask=half, hidden_features=hidden, activation=activation)
             for mask in masks
             for half in (mask, ~mask)
         ]
         for coupling in couplings:  # Start as the identity.
-            torch.nn.init.zeros_(coupling.hyper[-1].weight)
-            torch.nn.init.zeros_(coupling.hyper[-1].bias)
+            nn.init.zeros_(coupling.hyper[-1].weight)
+            nn.init.zeros_(coupling.hyper[-1].bias)
         self.transform = zuko.lazy.LazyComposedTransform(*couplings)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -53,6 +57,7 @@ class NFlows(WholeTableGenerator):
     class Settings(GeneratorTraining):
         blocks: PositiveInt = 3
         hidden: tuple[int, ...] = (100,)
+        dropout: float = Field(0, ge=0, lt=1)  # Table 8's 0.1 scores a little worse.
         batch_size: int = Field(400, ge=2)
         learning_rate: PositiveFloat = 5e-3
 
@@ -72,7 +77,8 @@ class NFlows(WholeTableGenerator):
             spread = ndtri(rng.uniform(lower[batch], upper[batch]).clip(1e-6, 1 - 1e-6))
             return tensor(np.c_[spread, scalars[batch]], settings.hardware)
 
-        self.network = CouplingFlow(classes.shape[1] + scalars.shape[1], settings.blocks, settings.hidden)
+        features = classes.shape[1] + scalars.shape[1]
+        self.network = CouplingFlow(features, settings.blocks, settings.hidden, settings.dropout)
         optimiser = settings.adam(self.network.to(settings.hardware).parameters())
         judged = dequantised(np.tile(held, 1 + 1_000 // max(len(held), 1)))
 

@@ -56,9 +56,16 @@ class SurvivalGAN(Generator):
         return options | {key: Spec(path, {}).kind.with_training(options[key], training) for key, path in kinds.items()}
 
     @classmethod
-    def patient_data(cls, settings: Settings) -> str | None:
+    def exposure(cls, settings: Settings) -> str | None:
         if settings.condition == "all":
-            return "conditions that describe single patients"
+            return (
+                "condition=all gives the generator the levels of real patients, and it learns to repeat them. "
+                "Leave that option out, or name a few columns in condition_on"
+            )
+        return None
+
+    @classmethod
+    def patient_data(cls, settings: Settings) -> str | None:
         if settings.time == "point" and settings.time_model == "regressor":
             return "a time regressor that reproduces each patient's time"
         return None

@@ -10,9 +10,12 @@ from survsynth.cohort.pointing import find_column
 from survsynth.cohort.schema import Values
 from survsynth.cohort.table import Cohort
 from survsynth.core.arrays import Array, apportion, random_stream
+from survsynth.core.errors import InputError
 from survsynth.core.limits import SMALL_CELL
 from survsynth.core.settings import Settings
 from survsynth.neural.encoder import TabularEncoder, one_hot
+
+_MAX_POOLED_SHARE = 0.25  # Past this, pooling rare conditions would change the cohort.
 
 
 class Conditioning(Settings):
@@ -32,7 +35,10 @@ def equalising_weights(cells: Array) -> Array:
 
 
 class CovariateModel(Estimator):
-    """Makes each row's covariates and event. A class that is in the condition is copied from it, not made."""
+    """Makes every encoded column from a condition, as in the paper's Section 5.2.
+
+    `condition: outcome` departs from that: the event is the condition's own, so its rate is exact, and no time is made.
+    """
 
     settings: CovariateSettings
     stored = ["encoder", "given", "made", "made_scalars", "conditions", "frequencies"]
@@ -45,9 +51,10 @@ class CovariateModel(Estimator):
         named = [self.encoder.place(find_column(schema.names, name)) for name in settings.condition_on]
         everything = list(range(len(schema.columns)))
         self.given = sorted({*named, *{"all": everything, "outcome": [time, event], "none": []}[settings.condition]})
-        self.made = [place for place in everything if place not in (*self.given, time)]
+        skipped = (time, event) if settings.condition == "outcome" else ()
+        self.made = [place for place in everything if place not in skipped]
         self.made_scalars = np.array(
-            [place != time for place in everything if self.encoder.columns[place].continuous], bool
+            [place in self.made for place in everything if self.encoder.columns[place].continuous], bool
         )
         self.conditions, self.frequencies = np.unique(classes[:, self.given], axis=0, return_counts=True)
         if settings.condition_on and settings.condition != "all":
@@ -63,7 +70,10 @@ class CovariateModel(Estimator):
 
     def draw(self, rows: int, rng: np.random.Generator) -> Values:
         """Conditions come at the data's own frequencies, whatever training equalised."""
-        conditions = rng.permutation(np.repeat(self.conditions, apportion(self.frequencies, rows, rng), axis=0))
+        if self.settings.condition == "outcome":
+            conditions = rng.permutation(np.repeat(self.conditions, apportion(self.frequencies, rows, rng), axis=0))
+        else:
+            conditions = rng.choice(self.conditions, rows, p=self.frequencies / self.frequencies.sum())
         classes = np.zeros((rows, len(self.encoder.columns)), dtype=int)
         scalars = np.zeros((rows, self.encoder.scalars))
         classes[:, self.given] = conditions
@@ -73,7 +83,12 @@ class CovariateModel(Estimator):
 
     def _pool_rare_conditions(self) -> None:
         """A condition that few rows hold would describe them in a saved model, so the most alike takes its count."""
-        common = self.frequencies >= min(SMALL_CELL, self.frequencies.max())
+        common = self.frequencies >= SMALL_CELL
+        if self.frequencies[~common].sum() > _MAX_POOLED_SHARE * self.frequencies.sum():
+            raise InputError(
+                f"condition_on parts the cohort too finely: over {_MAX_POOLED_SHARE:.0%} of the patients share their "
+                f"condition with fewer than {SMALL_CELL - 1} others. Name fewer columns."
+            )
         # The event matters most, so that its rate is kept.
         weights = np.where(np.array(self.given) == self.encoder.place(self.schema.event), 100, 1)
         kept = self.conditions[common]

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from survsynth.core.arrays import Array
 from survsynth.generators.survivalgan.conditional import CovariateModel, CovariateSettings, equalising_weights
-from survsynth.neural.adversarial import BURN_IN, AdversarialSettings, Game, RowGenerator, energy_criterion
+from survsynth.neural.adversarial import AdversarialSettings, Game, RowGenerator, energy_criterion
 from survsynth.neural.layout import Encoded, GeneratorTraining, generate
 from survsynth.neural.networks import seeded, tensor
 from survsynth.neural.training import train
@@ -55,14 +55,15 @@ class ConditionalGAN(_NeuralCovariates):
     def _train(
         self, data: Tensor, conditions: Tensor, split: tuple[Array, Array], event: Array, weights: Any, rng: Any
     ) -> list[float]:
-        game, (rows, held) = Game(self.network, conditions.shape[1], self.settings), split
+        rows, held = split
+        game = Game(self.network, conditions.shape[1], self.settings, len(rows))
 
         def step(batch: Array) -> Tensor:
             return game.step(data[batch], conditions[batch], conditions[batch])
 
         groups = event[held] if self.settings.condition != "none" else None
         criterion = energy_criterion(data[held], lambda network, chosen: network(conditions[held][chosen]), groups)
-        return train(self.network, step, criterion, rows, self.settings, rng, weights, BURN_IN)
+        return train(self.network, step, criterion, rows, game.settings, rng, weights)
 
 
 class ConditionalVAE(_NeuralCovariates):

@@ -113,7 +113,7 @@ def make_release(cohort: Cohort, synthesizer: Synthesizer, rows: int) -> Release
     rules = [] if synthesizer.schema.declared else rules_of(train)
     controls = audit([written._replace(synthetic=train)], synthesizer.seed)
     counts = rule_counts(rules, train, synthetic)
-    if rules:
+    if rules or train.schema.history:
         checks["impossible"], controls["impossible"] = (
             Check(_IMPOSSIBLE, Risk(float(impossible(rules, table, like=train).sum()), 0))
             for table in (synthetic, train)
