@@ -19,7 +19,7 @@ import cohorts
 import numpy as np
 import pandas as pd
 import yaml
-from cases import command
+from extract_cases import command
 from speed import SHAPES, cohort_of, import_ahead, seconds_of
 
 from survsynth.core.settings import merged

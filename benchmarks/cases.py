@@ -1,11 +1,10 @@
 """What `speed.py` times. A case takes its name, a cohort and an empty folder, and gives its steps in order."""
 
 import json
-import subprocess
-import sys
 from functools import partial
 
 import numpy as np
+from extract_cases import EXTRACT_CASES, command
 
 import survsynth
 from survsynth.generators.registry import GENERATORS
@@ -54,12 +53,6 @@ def reader_steps(_, cohort, folder):
     pyreadstat.write_sav(cohort.frame, folder / "table.sav")
     pyreadstat.write_dta(cohort.frame, folder / "table.dta")
     return {path.name: partial(survsynth.read_cohort, path, "time", "event") for path in sorted(folder.iterdir())}
-
-
-def command(folder, *words):
-    return partial(
-        subprocess.run, [sys.executable, "-m", "survsynth", *words], cwd=folder, check=True, capture_output=True
-    )
 
 
 def command_steps(_, cohort, folder):
@@ -128,4 +121,4 @@ def _repeat(work, times):
 
 CASES = dict.fromkeys(GENERATORS, generator_steps) | dict.fromkeys(PREDICTORS, predictor_steps)
 CASES |= {"metrics": metric_steps, "readers": reader_steps, "commands": command_steps}
-CASES |= {"workflow": workflow_steps, "gan-step": gan_steps}
+CASES |= EXTRACT_CASES | {"workflow": workflow_steps, "gan-step": gan_steps}

@@ -1,5 +1,7 @@
 # Everything. Other files in this folder change it; README.md here explains each key.
 results: results
+publish_to: null
+beside: null
 seeds: [0, 1, 2, 3, 4]
 folds: [0]
 runs_per_job: 5

@@ -62,7 +62,7 @@ def test_copies_are_held_to_the_rate_of_an_unseen_row():
     assert generator.copies_too_often()
 
 
-@pytest.mark.parametrize(("method", "options"), [("adsgan", {}), ("survivalgan", {"condition": "all"})])
+@pytest.mark.parametrize(("method", "options"), [("adsgan", {}), ("survivalgan", {"time": "point"})])
 def test_a_model_that_needs_patients_cannot_be_saved(method, options, tmp_path):
     with pytest.raises(InputError, match="cannot be saved: to sample, it needs"):
         Synthesizer(method, **options).save(tmp_path / "model")

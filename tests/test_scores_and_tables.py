@@ -7,6 +7,8 @@ from survsynth import evaluate
 from survsynth.metrics import fidelity
 from survsynth.papers.datasets import recipes
 from survsynth.papers.reporting.claims import claims, corrected_interval, summary
+from survsynth.papers.reporting.overview import overview
+from survsynth.papers.reporting.printed import printed_and_ours
 from survsynth.papers.reporting.score_tables import by_dataset
 from survsynth.privacy import nearness as privacy
 
@@ -120,3 +122,22 @@ def test_a_claim_holds_or_fails_only_if_its_whole_interval_says_so():
     assert verdicts["brier"].to_dict() == {"ctgan": "failed", "tvae": "held", "nflows": "inconclusive"}
     assert summary(rows[rows.method != "tvae"], labels, []).cells.to_numpy().tolist() == [["1 / 1 / 0", "0 / 1 / 1"]]
     assert summary(rows[rows.method == "tvae"], labels, []).cells.empty
+
+
+def scores_of(values):
+    rows = pd.DataFrame(values, columns=["method", "dataset", "value"])
+    return rows.assign(metric="c_index", model="best", cause="", run="0.0")
+
+
+def test_the_overview_weighs_datasets_equally_and_has_no_mean_where_one_failed():
+    rows = scores_of([("a", "x", 0.6), ("a", "x", 0.8), ("a", "y", 0.9), ("b", "x", 0.9), ("b", "y", np.nan)])
+    assert overview(rows, ["c_index"], {"a": "A", "b": "B"}).cells["C-index"].to_dict() == {"A": "0.800", "B": ""}
+
+
+def test_printed_figures_stand_beside_both_protocols():
+    default = [{"metric": "c_index", "method": "tvae", "mean": 0.71, "sd": 0.02}]
+    table = printed_and_ours(scores_of([("ctgan", "aids", 0.6), ("tvae", "aids", 0.65)]), {}, default)
+    assert table.cells.to_numpy().tolist() == [
+        ["0.546 ± 0.08", "0.600", ""],
+        ["0.564 ± 0.04", "0.650", "0.710 ± 0.020"],
+    ]

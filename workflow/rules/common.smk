@@ -22,6 +22,8 @@ ROOT = Path(workflow.basedir)
 ENVIRONMENT = "../../envs/conda.yaml"
 COHORT = "<results>/cohorts/{dataset}.npz"
 TABLES = OUTPUTS.tables | OUTPUTS.reference
+# `publish` takes these only once they exist, and then brings them up to date.
+REFERENCE_TABLES = OUTPUTS.files("tables", OUTPUTS.reference, ["csv", "md"])
 FIRST_BATCH = PLAN.batches()[0]
 GPUS = int(CONFIG.training.get("device") == "cuda")
 

@@ -87,7 +87,8 @@ rule figures:
 rule publish:
     input:
         files=OUTPUTS.files("tables", OUTPUTS.tables, ["csv", "md"])
-        + OUTPUTS.files("figures", OUTPUTS.figures, ["png"]),
+        + OUTPUTS.files("figures", OUTPUTS.figures, ["png"])
+        + [path for path in REFERENCE_TABLES if os.path.exists(path)],
     output:
         touch("<logs>/published"),
     log:

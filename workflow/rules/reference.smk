@@ -12,10 +12,9 @@ rule synthcity_environment:
         mem_mb=2000,
         runtime=60,
     params:
-        python=sys.executable,
         folder=subpath(output[0], parent=True),
     shell:
-        "({params.python:q} -m venv {params.folder:q} && {params.folder:q}/bin/python -m pip install -r {input:q}) >{log:q} 2>&1"
+        "({sys.executable:q} -m venv {params.folder:q} && {params.folder:q}/bin/python -m pip install -r {input:q}) >{log:q} 2>&1"
 
 
 rule sample_synthcity:

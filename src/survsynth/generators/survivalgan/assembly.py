@@ -57,7 +57,7 @@ class SurvivalGAN(Generator):
 
     @classmethod
     def exposure(cls, settings: Settings) -> str | None:
-        if settings.condition == "all":
+        if cls.part_specs(settings)["covariates"].options["condition"] == "all":
             return (
                 "condition=all gives the generator the levels of real patients, and it learns to repeat them. "
                 "Leave that option out, or name a few columns in condition_on"

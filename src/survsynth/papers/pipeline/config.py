@@ -70,6 +70,8 @@ class Reference(Settings):
 
 class Config(Settings):
     results: str
+    publish_to: str | None
+    beside: str | None
     seeds: list[NonNegativeInt] = Field(min_length=1)
     folds: list[Literal[0, 1, 2]] = Field(min_length=1)
     runs_per_job: PositiveInt

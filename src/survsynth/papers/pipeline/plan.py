@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from survsynth.core.errors import InputError, unknown
 from survsynth.core.spec import Spec
 from survsynth.generators.survivalgan.censoring import CensoringNetwork
@@ -98,6 +100,16 @@ class Plan:
         return [
             f"{self.results}/histories/{name}/{runs}.csv" for name in self.config.histories for runs in self.batches()
         ]
+
+    def default_protocol(self) -> list[dict[str, Any]]:
+        """The rows of the `printed-and-ours` table that this run's is set beside."""
+        if not self.config.beside:
+            return []
+        if not Path(self.config.beside).is_file():
+            raise InputError(
+                f"config: beside: {self.config.beside} is missing. Publish a default run, or set it to null."
+            )
+        return pd.read_csv(self.config.beside)[["metric", "method", "mean", "sd"]].to_dict("records")
 
     def guarantee_modules(self) -> set[str]:
         return self.methods.model("cox").modules.union(*(spec.modules for spec in self.guaranteed.values()))

@@ -32,9 +32,8 @@ _LIBRARIES = (
 
 
 def publish(files: list[str], results: str, config: dict[str, Any]) -> None:
-    target = Path(results, "published")
-    reference = [path for suffix in ("csv", "md") if (path := Path(results, "tables", f"reference.{suffix}")).exists()]
-    for source in (*map(Path, files), *reference):
+    target = Path(config["publish_to"] or Path(results, "published"))
+    for source in map(Path, files):
         with atomic(target / source.parent.name / source.name) as partial:
             shutil.copyfile(source, partial)
     manifest = {

@@ -101,6 +101,9 @@ def _generator_tables(plan: Plan) -> Iterator[tuple[str, Output]]:
         ),
     ):
         yield name, _scores(plan, f"SurvivalGAN {caption}", datasets, methods, metrics, real)
+    headline = [*_DOWNSTREAM, "km_divergence", "coefficient_shift", "question_shift", "detection_auc", "membership_auc"]
+    overview = _scores(plan, f"Each generator's headline scores. {_BEST_OF}", datasets, compared, headline, True)
+    yield "overview", overview._replace(maker="overview:overview")
     each = "SurvivalGAN Table 2, for each downstream model."
     yield (
         "downstream-by-model",
@@ -181,10 +184,11 @@ def _comparison_tables(plan: Plan) -> Iterator[tuple[str, Output]]:
         name for name in {**dict.fromkeys(groups.comparison), **others} if name in (PAPER, *BASELINES, *variants)
     ]
     files = plan.score_files(datasets, methods) + plan.simulation_files() + plan.validation_files()
-    options = {"labels": plan.labels_of(methods), "variants": variants}
+    options: dict[str, Any] = {"labels": plan.labels_of(methods), "variants": variants}
     caption = "The papers' claims: paired differences with 95% intervals, corrected for overlapping training sets."
     yield "claims", Output("claims:claims", caption, files, options)
     yield "claims-summary", Output("claims:summary", "The verdicts of the claims table.", files, options)
     files = plan.score_files([name for name in datasets if name == "aids"], [*groups.comparison, REAL])
     caption, labels = "SurvivalGAN's printed figures for AIDS, beside ours.", plan.labels_of(groups.comparison)
-    yield "printed-and-ours", Output("printed:printed_and_ours", caption, files, {"labels": labels})
+    options = {"labels": labels, "default": plan.default_protocol()}
+    yield "printed-and-ours", Output("printed:printed_and_ours", caption, files, options)

@@ -1,5 +1,7 @@
 """The figures that the SurvivalGAN paper prints for AIDS, beside ours."""
 
+from typing import Any
+
 import pandas as pd
 
 from survsynth.papers.reporting.names import BASELINES, PAPER
@@ -25,7 +27,8 @@ _PRINTED = {
 }
 
 
-def printed_and_ours(rows: pd.DataFrame, labels: dict[str, str]) -> Table:
+def printed_and_ours(rows: pd.DataFrame, labels: dict[str, str], default: list[dict[str, Any]]) -> Table:
+    """`default` holds this table's rows from a run of the default protocol, if this run is of another."""
     methods = (PAPER, *BASELINES, REAL)
     printed = pd.DataFrame(
         [
@@ -39,7 +42,14 @@ def printed_and_ours(rows: pd.DataFrame, labels: dict[str, str]) -> Table:
         rows[rows.method.isin(methods)], list(_PRINTED), {name: labels.get(name, name) for name in methods}
     )
     numbers = ours.numbers.drop(columns="best").merge(printed, how="left")
-    text = [f"{mean:.3f} ± {sd:.2f}" for mean, sd in zip(numbers.printed_mean, numbers.printed_sd, strict=True)]
-    return Table(
-        numbers, pd.DataFrame({"Printed": text, "Ours": ours.cells.iloc[:, 0]}), note=ours.note.partition(" Bold")[0]
-    )
+    cells = {"Printed": _texts(numbers, "printed", 2), "This run" if default else "Ours": ours.cells.iloc[:, 0]}
+    if default:
+        other = pd.DataFrame(default).rename(columns={"mean": "default_mean", "sd": "default_sd"})
+        numbers = numbers.merge(other, how="left")
+        cells["Default protocol"] = _texts(numbers, "default", 3)
+    return Table(numbers, pd.DataFrame(cells), note=ours.note.partition(" Bold")[0])
+
+
+def _texts(numbers: pd.DataFrame, source: str, sd_decimals: int) -> list[str]:
+    pairs = numbers[[f"{source}_mean", f"{source}_sd"]].to_numpy()
+    return ["" if pd.isna(mean) else f"{mean:z.3f} ± {sd:.{sd_decimals}f}" for mean, sd in pairs]
