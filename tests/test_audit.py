@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 from survsynth import Cohort, Synthesizer, read_cohort, release
 from survsynth.cohort.alignment import on_one_schema
@@ -11,7 +12,7 @@ from survsynth.metrics.questions import answers
 from survsynth.papers.datasets.recipes import load, survival_table
 from survsynth.papers.datasets.simulators import observed, trial
 from survsynth.privacy.audit import LIMITS, Check, Trial, audit
-from survsynth.privacy.nearness import Risk
+from survsynth.privacy.nearness import Risk, nearest_rows
 
 
 def leaked(train, honest, which, noise, rng):
@@ -174,3 +175,15 @@ def test_only_a_method_with_a_known_correction_states_one(tmp_path):
         release(cohort, tmp_path / method, method=method, seed=0, rows=240)
     assert "1.414" in (tmp_path / "cascade" / "README.txt").read_text()
     assert "no correction is known" in (tmp_path / "privbayes" / "README.txt").read_text()
+
+
+@pytest.mark.parametrize("terms", [2, 40], ids=["a tree prunes", "every pair is compared"])
+def test_the_nearest_rows_are_the_nearest(terms):
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(5_000, terms))
+    queries = np.r_[table[:5], rng.normal(size=(200, terms))]
+    distances, indices = nearest_rows(table, queries, 3)
+    truth = cdist(queries, table)
+    assert (indices == truth.argsort(axis=1)[:, :3]).all()
+    assert distances == pytest.approx(np.sort(truth, axis=1)[:, :3], abs=1e-5)
+    assert (distances[:5, 0] == 0).all()

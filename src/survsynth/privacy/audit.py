@@ -118,13 +118,13 @@ class _Findings(NamedTuple):
     patients: Scores  # Whose scores they are.
 
 
-def audit(trials: Iterable[Trial], seed: int) -> dict[str, Check]:
+def audit(trials: Iterable[Trial], seed: int, targets: int = _TARGETS) -> dict[str, Check]:
     """The checks over all the trials. The first holds the rows to be written, and a clear leak in it alone also fails.
 
     A patient who is in some trials and out of another is compared with themself, which gives a small cohort its power.
     """
     with threadpool_limits(1):
-        findings = [_attack(trial, seed) for trial in trials]
+        findings = [_attack(trial, seed, targets) for trial in trials]
     pooled, written = _risks(findings), _risks(findings[:1])
     return {
         name: Check(rule, own if (own := written[name]).value - _ALONE_Z * own.error > rule.limit else pooled[name])
@@ -133,14 +133,14 @@ def audit(trials: Iterable[Trial], seed: int) -> dict[str, Check]:
     }
 
 
-def _attack(trial: Trial, seed: int) -> _Findings:
+def _attack(trial: Trial, seed: int, targets: int) -> _Findings:
     risks: dict[str, Risk] = {}
     if trial.train.schema.history:
         courses, tables = courses_of(trial.train), trial[:3]
-        risks |= _copied_patterns(trial, seed)
+        risks |= _copied_patterns(trial, seed, targets)
         train, held_out, synthetic = (flattened(table, courses) for table in tables)
         trial = Trial(train, held_out, synthetic, trial.held)
-    attacks = Attacks(trial.train, trial.held_out, seed, _TARGETS)
+    attacks = Attacks(trial.train, trial.held_out, seed, targets)
     scores = attacks.membership(trial.synthetic)
     risks |= attacks.shadows(scores["distance"], len(trial.synthetic)) | {
         "exact_copies": attacks.exact_copies(trial.synthetic),
@@ -152,11 +152,11 @@ def _attack(trial: Trial, seed: int) -> _Findings:
     return _Findings(risks, scores, patients)
 
 
-def _copied_patterns(trial: Trial, seed: int) -> dict[str, Risk]:
+def _copied_patterns(trial: Trial, seed: int, targets: int) -> dict[str, Risk]:
     train, held_out, synthetic = (patterns(table) for table in trial[:3])
     if not (train and held_out and synthetic):
         return {}
-    attacks = Attacks(train, held_out, seed, _TARGETS)
+    attacks = Attacks(train, held_out, seed, targets)
     return {"visit_patterns": attacks.shadows(attacks.nearness(synthetic), len(synthetic))["shadowed"]}
 
 

@@ -6,10 +6,15 @@ Matrices are (rows, terms), scaled by the caller. Each result is a `Risk`: an es
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 from sklearn.neighbors import NearestNeighbors
 
 from survsynth.core.arrays import Array
+
+_PROBES, _PROBED_ROWS = 32, 4_000
+_MOST_OPENED = 0.008  # Past this share, comparing every pair is quicker than a tree.
 
 
 class Risk(NamedTuple):
@@ -19,10 +24,23 @@ class Risk(NamedTuple):
 
 def nearest_rows(table: Array, queries: Array, count: int = 1) -> tuple[Array, Array]:
     """Distances and indices, each of shape (queries, count). Rounding makes an exact copy's distance exactly 0."""
-    tree_prunes = table.shape[1] <= max(12, np.log2(len(table)) - 2)  # Each further term needs twice the rows.
-    search = NearestNeighbors(n_neighbors=count, algorithm="kd_tree" if tree_prunes else "brute")
-    distances, indices = search.fit(table).kneighbors(queries)
+    if _tree_prunes(table, queries, count):
+        distances, indices = KDTree(table, 32, balanced_tree=False).query(queries, range(1, count + 1))
+    else:
+        distances, indices = _compare_all(table, queries, count)
     return distances.round(5), indices
+
+
+def _compare_all(table: Array, queries: Array, count: int) -> tuple[Array, Array]:
+    return NearestNeighbors(n_neighbors=count, algorithm="brute").fit(table).kneighbors(queries)
+
+
+def _tree_prunes(table: Array, queries: Array, count: int) -> bool:
+    """A tree opens the rows in the box around a query's neighbours. Their share depends on more than the shape."""
+    probes, rows = queries[:: len(queries) // _PROBES + 1], table[:: len(table) // _PROBED_ROWS + 1]
+    reach = _compare_all(table, probes, count)[0][:, -1:]
+    apart = cdist(probes, rows, "chebyshev")
+    return bool(((apart > 0) & (apart <= reach)).mean() < _MOST_OPENED)
 
 
 def excess(members: Array, unseen: Array) -> Risk:

@@ -31,6 +31,7 @@ _FOLDS = 5
 # A threshold that accuses 1% needs a few patients above it, so a small cohort is dealt out again.
 _LEAST_HELD_OUT = 500
 _ENOUGH_HELD_OUT = 3_000  # With so many, every interval is narrow enough to decide, and no more folds are fitted.
+_CONTROL_TARGETS = 3_000  # A copy of the real rows fails by a wide margin, which few patients show.
 _MODELS = {"cox": {"ridge": 5}, "xgboost-aft": {"min_child_weight": 10, "max_depth": 3}}
 _MOST_GROUPS = 12
 _IMPOSSIBLE = Limit("Impossible patients", "Synthetic patients who break a rule that every real one keeps.", 0)
@@ -111,7 +112,7 @@ def make_release(cohort: Cohort, synthesizer: Synthesizer, rows: int) -> Release
     rehearsals = (_rehearsal(cohort, held, synthesizer, rows) for held in further)
     checks = audit(itertools.chain([written], rehearsals), synthesizer.seed)
     rules = [] if synthesizer.schema.declared else rules_of(train)
-    controls = audit([written._replace(synthetic=train)], synthesizer.seed)
+    controls = audit([written._replace(synthetic=train)], synthesizer.seed, _CONTROL_TARGETS)
     counts = rule_counts(rules, train, synthetic)
     if rules or train.schema.history:
         checks["impossible"], controls["impossible"] = (
