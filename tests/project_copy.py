@@ -70,7 +70,7 @@ class Project:
 
     def planned(self, *arguments):
         """The first output of each job that would run, under the results folder."""
-        return set(re.findall(r"^\s+output: results/\w+/([^,\n]+)", self.run(*arguments, "--dry-run"), re.MULTILINE))
+        return set(re.findall(r"^\s+output: results/[\w-]+/([^,\n]+)", self.run(*arguments, "--dry-run"), re.MULTILINE))
 
     def tables(self):
         return {path.name: path.read_bytes() for path in (self.results / "tables").glob("[!.]*")}

@@ -10,7 +10,7 @@ import pytest
 import yaml
 from lifelines import CoxTimeVaryingFitter
 
-from survsynth import Cohort, InputError, Synthesizer, evaluate, predictor
+from survsynth import Cohort, InputError, Synthesizer, evaluate, predictor, release
 from survsynth.cohort.alignment import on_one_schema
 from survsynth.cohort.courses import courses_of
 from survsynth.metrics.histories import mean_events
@@ -289,6 +289,20 @@ def test_from_check_to_release(visits, cli):
     )
     assert json.loads(Path("out/manifest.json").read_text())["patients"] == 600
     assert cli("generate", "out/synthetic.csv", "--dictionary", "out/dictionary.yaml", "--out", "again.csv").status == 0
+
+
+def test_an_impossible_history_blocks_a_release_that_has_no_rules(visits, tmp_path, monkeypatch):
+    honest = Synthesizer.sample
+
+    def with_a_change_of_sex(*arguments):
+        rows = honest(*arguments)
+        second = rows.index[rows.patient.duplicated()][0]
+        rows.loc[second, "sex"] = next(sex for sex in visits.sex if sex != rows.sex[second])
+        return rows
+
+    monkeypatch.setattr(Synthesizer, "sample", with_a_change_of_sex)
+    made = release(Cohort(visits, dictionary=CLINIC | {"rules": []}), tmp_path / "out", seed=0)
+    assert made.blocked and made.checks["impossible"].risk.value == 1
 
 
 def test_a_trajectory_needs_ten_patients(visits):

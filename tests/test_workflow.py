@@ -1,6 +1,7 @@
 """The real workflow, on the smoke config, in a path with a space."""
 
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -132,6 +133,16 @@ def test_the_paper_config_plans_all_folds_and_the_cumulative_ablations(tmp_path)
     assert {"scores/aids/cumulative-time-regressor/4.2.csv", "simulations/B/dmgp/900-1000.csv"} <= Project(
         tmp_path, "paper"
     ).planned()
+
+
+def test_the_literal_protocol_on_aids_runs_one_fold_of_aids_alone(tmp_path):
+    project, default = Project(tmp_path, "paper"), Path("results/published/tables/printed-and-ours.csv")
+    project.configs.append("config/paper-aids.yaml")
+    (tmp_path / default.parent).mkdir(parents=True)
+    shutil.copy(ROOT / default, tmp_path / default)
+    scored = [path.split("/") for path in project.planned() if path.startswith("scores/")]
+    assert {(dataset, runs) for _, dataset, _, runs in scored} == {("aids", "0.0-1.0-2.0-3.0-4.0.csv")}
+    assert {"survivalgan-paper", "ctgan", "cumulative-time-regressor"} <= {method for _, _, method, _ in scored}
 
 
 @pytest.mark.parametrize(
