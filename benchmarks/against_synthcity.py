@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 import yaml
 from extract_cases import command
-from speed import SHAPES, cohort_of, import_ahead, seconds_of
+from speed import SHAPES, cohort_of, import_ahead, print_source, seconds_of
 
 from survsynth.core.settings import merged
 from survsynth.papers.datasets.recipes import RECIPES
@@ -99,6 +99,7 @@ if __name__ == "__main__":
     names, cap = arguments.cohorts, 60 * arguments.minutes
     plan, sides = planned(names), {side for method in arguments.methods for side in (method, RIVALS[method])}
     scores = scored(plan.score_files(names, sorted(sides), [0]), cap)
+    print_source()
     print("| Method |", " | ".join([*names, "Times faster", *SCORES]), "|\n| --- |" + " ---: |" * (len(names) + 6))
     for method in arguments.methods:
         theirs = [their_seconds(name, RIVALS[method], cap) for name in names]

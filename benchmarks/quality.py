@@ -11,6 +11,7 @@ from pathlib import Path
 
 import cohorts
 import pandas as pd
+from speed import print_source
 
 import survsynth
 
@@ -50,4 +51,5 @@ for name in arguments.cohorts:
             for part, rows in {"train": train, "test": test, "synthetic": synthetic}.items():
                 rows.to_csv(arguments.keep / f"{name}-{seed}-{part}.csv", index=False)
 means = pd.DataFrame(runs).T.groupby(level=0, sort=False).agg(lambda values: values.mean(skipna=False))
-print(pd.concat([means, means.agg(["mean", "max"], skipna=False)]).round(3).to_string())
+print_source()
+print(pd.concat([means, means.agg(["mean", "max"], skipna=False)]).to_markdown(floatfmt=".3f"))

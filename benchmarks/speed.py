@@ -8,6 +8,7 @@ import argparse
 import importlib
 import logging
 import os
+import platform
 import resource
 import subprocess
 import sys
@@ -49,6 +50,18 @@ def seconds_of(work):
     return clock() - start
 
 
+def print_source():
+    """The line that a stored table opens with."""
+    # Imported here so that the processes being measured load no more than their case needs.
+    from torch.cpu import get_capabilities
+
+    from survsynth.papers.pipeline.publishing import commit
+
+    command = " ".join(["python", *sys.argv])
+    processor = get_capabilities().get("cpu_name", platform.machine()).strip()
+    print(f"From `{command}`, at commit {(commit(Path.cwd()) or 'unknown')[:7]}, on {processor}.\n")
+
+
 def import_ahead(spec):
     for module in (*spec.modules, "sklearn.mixture", "xgboost"):
         importlib.import_module(module)
@@ -86,6 +99,7 @@ if __name__ == "__main__":
     if arguments.child:
         measure(*arguments.child)
     else:
+        print_source()
         print("| Case | Steps |", " | ".join(arguments.inputs), "|\n| --- | --- |" + " ---: |" * len(arguments.inputs))
         for case in arguments.cases:
             print("|", " | ".join(table_row(case, arguments.inputs)), "|", flush=True)
