@@ -12,9 +12,11 @@ rule synthcity_environment:
         mem_mb=2000,
         runtime=60,
     params:
+        # One spelling however Python was started, or synthcity's jobs would all rerun.
+        python=os.path.realpath(shutil.which(sys.executable)),
         folder=subpath(output[0], parent=True),
     shell:
-        "({sys.executable:q} -m venv {params.folder:q} && {params.folder:q}/bin/python -m pip install -r {input:q}) >{log:q} 2>&1"
+        "({params.python:q} -m venv {params.folder:q} && {params.folder:q}/bin/python -m pip install -r {input:q}) >{log:q} 2>&1"
 
 
 rule sample_synthcity:
