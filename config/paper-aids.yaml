@@ -7,7 +7,6 @@ runs_per_job: 5
 datasets: [aids]
 groups:
   comparison: [survivalgan-paper, privbayes, adsgan, ctgan, tvae, nflows]
-  ablations: []  # Five more GANs, which would treble the time. Remove this line to run them.
   vae: [survivalgan-paper, survivalvae]
 time_models: []
 competing: {datasets: []}
